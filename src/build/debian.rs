@@ -1,0 +1,228 @@
+//! Builds with Debian's own tools: debhelper, dpkg-buildpackage and lintian.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::packager::{Compiled, Lint, Packager, Site, Workshop, ensure_real, products};
+use crate::cmake::fileapi;
+use crate::debian::{self, control};
+use crate::distro::{Cpu, Target};
+use crate::emit::Input;
+use crate::error::WorkFailed;
+use crate::files::{self, Content, FileSet};
+use crate::plan::{PartialBuild, Plan, Role};
+use crate::recipe::Recipe;
+use crate::record::{Packaging, Place};
+use crate::{process, text};
+
+pub struct Debian;
+
+fn build_directory(recipe: &Recipe) -> String {
+    format!("obj-{}", recipe.target.cpu.triplet())
+}
+
+/// One relation without its restrictions, if it applies to a build for `cpu` with no build profile.
+fn unrestricted(relation: &str, cpu: Cpu) -> Option<String> {
+    let inside =
+        |open: char, close: char| relation.split(open).skip(1).filter_map(move |rest| Some(rest.split_once(close)?.0));
+    let names_cpu =
+        |word: &str| [cpu.debian_name(), "any", "linux-any", &format!("any-{}", cpu.debian_name())].contains(&word);
+    let suits_cpu =
+        |list: &str| list.contains('!') != list.split_whitespace().any(|word| names_cpu(word.trim_start_matches('!')));
+    let formulas: Vec<&str> = relation.rsplit(')').next()?.split('<').skip(1).collect();
+    let suits_profiles = formulas.is_empty()
+        || formulas.iter().any(|formula| formula.split_whitespace().all(|word| word.starts_with('!')));
+    let end = relation.find(')').map(|close| close + 1).or(relation.find(['[', '<'])).unwrap_or(relation.len());
+    (suits_profiles && inside('[', ']').all(suits_cpu)).then(|| text::one_line(&relation[..end]))
+}
+
+/// What the control file asks for beyond the build tools, a maintainer's additions included.
+fn declared_packages(packaging: &FileSet, cpu: Cpu) -> Result<Vec<String>> {
+    let control = String::from_utf8_lossy(
+        &packaging.get("debian/control").context("debian/control is missing; restore it")?.bytes,
+    )
+    .into_owned();
+    let paragraphs =
+        debcontrol::parse_str(&control).map_err(|error| anyhow::anyhow!("debian/control is not valid: {error}"))?;
+    let fields = paragraphs
+        .iter()
+        .take(1)
+        .flat_map(|source| &source.fields)
+        .filter(|field| field.name.to_lowercase().starts_with("build-depends"));
+    let applying = |relation: &str| {
+        relation.split('|').filter_map(|alternative| unrestricted(alternative, cpu)).collect::<Vec<_>>().join(" | ")
+    };
+    let relations = fields.flat_map(|field| field.value.split(',')).map(applying);
+    Ok(relations
+        .filter(|relation| !relation.is_empty() && !control::BUILD_TOOLS.contains(&relation.as_str()))
+        .collect())
+}
+
+fn replace_packaging(tree: &Path, packaging: &FileSet) -> Result<()> {
+    ensure_real(tree)?;
+    files::remove(&tree.join("debian"))?;
+    files::write_set(tree, packaging)
+}
+
+impl Packager for Debian {
+    fn place(&self, _: &Recipe) -> Place {
+        debian::place()
+    }
+
+    fn version(&self, recipe: &Recipe) -> String {
+        debian::version(recipe)
+    }
+
+    fn package_name(&self, plan: &Plan, role: &Role) -> String {
+        debian::package_name(plan, role)
+    }
+
+    fn build_depends(&self, recipe: &Recipe) -> Vec<String> {
+        control::build_depends(recipe)
+    }
+
+    fn emit(&self, input: &Input<'_>) -> Result<Packaging> {
+        debian::emit(input)
+    }
+
+    fn installer(&self, _: &Target) -> &'static str {
+        "sudo apt install"
+    }
+
+    fn configure(&self, site: &Site<'_>, log: &Path) -> Result<PathBuf> {
+        let recipe = site.recipe;
+        let sandbox = site.workshop().root(&[recipe.root_packages()])?.sandbox(&site.work.join("survey"));
+        site.context.reporter.step("Configuring");
+        let tree = sandbox.work.join(&recipe.name);
+        replace_packaging(&tree, &debian::for_survey(recipe))?;
+        let build = tree.join(build_directory(recipe));
+        ensure_real(&build)?;
+        fileapi::ask(&build)?;
+        process::run(
+            sandbox.command(&recipe.name, &["make", "-f", "debian/rules", "override_dh_auto_configure"]),
+            "configuring",
+            log,
+        )?;
+        Ok(build)
+    }
+
+    fn clean_survey(&self, tree: &Path, recipe: &Recipe) -> Result<()> {
+        ensure_real(tree)?;
+        files::remove(&tree.join("debian"))?;
+        files::remove(&tree.join(build_directory(recipe)))
+    }
+
+    fn source_package(&self, site: &Site<'_>, packaging: &FileSet) -> Result<Vec<PathBuf>> {
+        let (recipe, workshop) = (site.recipe, site.workshop());
+        let sandbox = workshop.root(&[])?.sandbox(&site.work.join("source"));
+        site.context.reporter.step("Making the source package");
+        files::empty_dir(&sandbox.work)?;
+        for tarball in &recipe.release.tarballs {
+            files::copy(&tarball.path, &sandbox.work.join(&tarball.name))?;
+        }
+        let name = format!("{}-{}", recipe.source_name(), recipe.release.tarball_version());
+        let tree = sandbox.work.join(&name);
+        recipe.release.unpack(&tree)?;
+        replace_packaging(&tree, packaging)?;
+        let command = sandbox.command(
+            &name,
+            &["dpkg-buildpackage", "--build=source", "-sa", "--no-sign", "--no-pre-clean", "--no-check-builddeps"],
+        );
+        process::run(command, "making the source package", &workshop.log("source"))?;
+        files::remove(&tree)?;
+        products(&sandbox.work, &[""])
+    }
+
+    fn compile(&self, site: &Site<'_>, packaging: &FileSet, partial: Option<&PartialBuild>) -> Result<Compiled> {
+        let (recipe, workshop) = (site.recipe, site.workshop());
+        let root = workshop.root(&[declared_packages(packaging, recipe.target.cpu)?])?;
+        let sandbox =
+            site.compile_sandbox(&root)?.with_variable("DEB_BUILD_OPTIONS", format!("parallel={}", site.jobs()));
+        let tree = sandbox.work.join(&recipe.name);
+        let (objects, kept, key_file) =
+            (tree.join(build_directory(recipe)), site.work.join("objects"), site.work.join("objects.key"));
+
+        // Objects are used again only if nothing that went into them has changed. ccache serves the rest.
+        let mut inputs: Vec<Vec<u8>> = vec![root.identity().unwrap_or_default().into()];
+        for tarball in &recipe.release.tarballs {
+            inputs.push(files::sha256(&tarball.path)?.into());
+        }
+        let reaches_compiler =
+            |name: &str| ["debian/rules", "debian/changelog"].contains(&name) || name.starts_with("debian/patches/");
+        inputs.extend(
+            packaging.iter().filter(|(name, _)| reaches_compiler(name)).map(|(_, content)| content.bytes.clone()),
+        );
+        let key = Content::plain(files::fingerprint(inputs));
+        files::remove(&kept)?;
+        if root.identity().is_some()
+            && Content::read(&key_file).is_ok_and(|last| last == key)
+            && !tree.is_symlink()
+            && objects.is_dir()
+        {
+            files::rename(&objects, &kept)?;
+        }
+        files::remove(&key_file)?;
+        files::empty_dir(&sandbox.work)?;
+
+        // From the source package, so that what is tested is what gets uploaded.
+        let dsc = products(&site.work.join("source"), &[".dsc"])?.pop().context("dpkg-buildpackage made no .dsc")?;
+        let extract =
+            ["dpkg-source", "--no-copy", "-x", &files::relative(&dsc, site.work)?, &format!("build/{}", recipe.name)];
+        process::run(
+            root.sandbox(site.work).command("", &extract),
+            "unpacking the source package",
+            &workshop.log("unpack"),
+        )?;
+        if kept.exists() {
+            files::rename(&kept, &objects)?;
+        }
+        site.run_compile(sandbox.command(&recipe.name, &["dpkg-buildpackage", "--rules-target=build"]))?;
+        files::write(&key_file, &key)?;
+        let staged = site.stage(&sandbox, &format!("{}/{}", recipe.name, build_directory(recipe)), partial)?;
+        Ok(Compiled { root, sandbox, staged })
+    }
+
+    fn binary_packages(&self, site: &Site<'_>, packaging: &FileSet, compiled: &Compiled) -> Result<Vec<PathBuf>> {
+        site.context.reporter.step("Making the binary packages");
+        let (sandbox, name) = (&compiled.sandbox, &site.recipe.name);
+        files::remove(&compiled.staged)?;
+        let tree = sandbox.work.join(name);
+        replace_packaging(&tree, packaging)?;
+        // dh skips the build for the packages that its stamp lists.
+        let control = String::from_utf8_lossy(&packaging["debian/control"].bytes).into_owned();
+        let built: String = control
+            .lines()
+            .filter_map(|line| line.strip_prefix("Package:"))
+            .map(|package| format!("{}\n", package.trim()))
+            .collect();
+        files::write(&tree.join("debian/debhelper-build-stamp"), &Content::plain(built))?;
+        let command = sandbox.command(name, &["dpkg-buildpackage", "--build=binary", "--no-sign", "--no-pre-clean"]);
+        process::run(command, "making the binary packages", &site.workshop().log("binary"))?;
+        products(&sandbox.work, &[".deb", ".ddeb", ".buildinfo", ".changes"])
+    }
+
+    fn lint(&self, workshop: &Workshop<'_>, built: &[PathBuf]) -> Result<Lint> {
+        let sandbox = workshop.lint_sandbox(&["lintian"], built)?;
+        let changes = files::names(&sandbox.work)?.into_iter().filter(|name| name.ends_with(".changes"));
+        let mut command = sandbox
+            .command("", &["lintian", "--no-cfg", "--allow-root", "--tag-display-limit", "0", "--fail-on", "none"]);
+        command.args(changes);
+        let (mut lint, log) = (Lint { tool: "lintian".to_owned(), ..Lint::default() }, workshop.log("lint"));
+        process::run_watched(command, "lintian", &log, &mut |line| match line.split_once(": ") {
+            Some(("E", tag)) => lint.errors.push(tag.to_owned()),
+            Some(("W", tag)) => lint.warnings.push(tag.to_owned()),
+            _ => {}
+        })
+        .map_err(|error| {
+            if error.is::<WorkFailed>() { error.context("the packages were built, but not checked") } else { error }
+        })?;
+        files::remove(&sandbox.work)?;
+        Ok(lint)
+    }
+
+    fn is_for_users(&self, product: &Path) -> bool {
+        let name = product.file_name().unwrap_or_default().to_string_lossy();
+        name.ends_with(".deb") && !name.contains("-dbgsym_")
+    }
+}

@@ -1,0 +1,187 @@
+//! What a package format has to provide for a build, and what all of them share.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use super::Order;
+use crate::cache::Context;
+use crate::distro::{Format, Target};
+use crate::emit::Input;
+use crate::files::{self, FileSet};
+use crate::plan::{PartialBuild, Plan, Role};
+use crate::process;
+use crate::recipe::Recipe;
+use crate::record::{Packaging, Place};
+use crate::root::{Isolation, Root, Sandbox};
+
+/// What every clean root for building has. It is one list, so that all projects share that root.
+const BUILD_TOOLS: [&str; 5] = ["build-essential", "ccache", "cmake", "debhelper", "ninja-build"];
+/// For C and C++; a GPU toolchain states its own need.
+const MIB_PER_JOB: u64 = 1024;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Lint {
+    pub tool: String,
+    pub errors: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// A place to run a distribution's tools in.
+pub struct Workshop<'a> {
+    pub context: Context<'a>,
+    pub isolation: Isolation,
+    pub target: &'a Target,
+    pub work: &'a Path,
+}
+
+/// One build under way.
+pub struct Site<'a> {
+    pub context: Context<'a>,
+    pub order: &'a Order,
+    pub recipe: &'a Recipe,
+    pub work: &'a Path,
+}
+
+/// A finished compile.
+pub struct Compiled {
+    pub root: Root,
+    pub sandbox: Sandbox,
+    /// Where the build has installed its files.
+    pub staged: PathBuf,
+}
+
+pub trait Packager {
+    fn place(&self, recipe: &Recipe) -> Place;
+    fn version(&self, recipe: &Recipe) -> String;
+    fn package_name(&self, plan: &Plan, role: &Role) -> String;
+    fn build_depends(&self, recipe: &Recipe) -> Vec<String>;
+    fn emit(&self, input: &Input<'_>) -> Result<Packaging>;
+    /// The command that installs package files on the target.
+    fn installer(&self, target: &Target) -> &'static str;
+
+    /// Configures `survey/NAME` as the packaging will, and returns the build directory.
+    fn configure(&self, site: &Site<'_>, log: &Path) -> Result<PathBuf>;
+    /// Removes what [`Self::configure`] added to the tree.
+    fn clean_survey(&self, tree: &Path, recipe: &Recipe) -> Result<()>;
+    fn source_package(&self, site: &Site<'_>, packaging: &FileSet) -> Result<Vec<PathBuf>>;
+    /// Compiles the source package that was made last.
+    fn compile(&self, site: &Site<'_>, packaging: &FileSet, partial: Option<&PartialBuild>) -> Result<Compiled>;
+    /// Finishes on the compiled objects.
+    fn binary_packages(&self, site: &Site<'_>, packaging: &FileSet, compiled: &Compiled) -> Result<Vec<PathBuf>>;
+    fn lint(&self, workshop: &Workshop<'_>, products: &[PathBuf]) -> Result<Lint>;
+
+    /// Whether a product is a binary package, and not one of debug data.
+    fn is_for_users(&self, product: &Path) -> bool;
+    /// Why the binary packages of this build are not the target's, if they are not.
+    fn rehearsal(&self, _site: &Site<'_>) -> Option<String> {
+        None
+    }
+    /// Whether a product must not be handed over as the target's.
+    fn is_rehearsed(&self, _site: &Site<'_>, _product: &Path) -> bool {
+        false
+    }
+}
+
+pub fn packager(target: &Target) -> &'static dyn Packager {
+    match target.format {
+        Format::Deb | Format::Rpm => &super::debian::Debian,
+    }
+}
+
+pub fn owned(words: &[&str]) -> Vec<String> {
+    words.iter().map(|word| (*word).to_owned()).collect()
+}
+
+/// The regular files in a directory whose names end in one of the ways given.
+pub fn products(directory: &Path, endings: &[&str]) -> Result<Vec<PathBuf>> {
+    let names = files::names(directory)?.into_iter().filter(|name| endings.iter().any(|ending| name.ends_with(ending)));
+    let paths = names.map(|name| directory.join(name));
+    Ok(paths.filter(|path| path.symlink_metadata().is_ok_and(|found| found.is_file())).collect())
+}
+
+/// Refuses a directory that upstream's code has replaced by a link, before gpack writes into it.
+pub fn ensure_real(directory: &Path) -> Result<()> {
+    ensure!(
+        !directory.is_symlink(),
+        "upstream's build replaced {} by a link, which gpack will not follow",
+        directory.display()
+    );
+    Ok(())
+}
+
+impl Workshop<'_> {
+    pub fn log(&self, name: &str) -> PathBuf {
+        self.work.join("logs").join(format!("{name}.log"))
+    }
+
+    /// A root with the build tools, and then with each list of packages.
+    pub fn root(&self, stages: &[Vec<String>]) -> Result<Root> {
+        Root::with(self.context, self.isolation, self.target, &[&[owned(&BUILD_TOOLS)], stages].concat())
+    }
+
+    /// A directory for a linter that holds the products and nothing else.
+    pub fn lint_sandbox(&self, linter: &[&str], products: &[PathBuf]) -> Result<Sandbox> {
+        let sandbox = self.root(&[owned(linter)])?.sandbox(&self.work.join("lint"));
+        self.context.reporter.step(&format!("Running {}", linter[0]));
+        files::empty_dir(&sandbox.work)?;
+        for product in products {
+            files::link_or_copy(product, &sandbox.work.join(product.file_name().unwrap_or_default()))?;
+        }
+        Ok(sandbox)
+    }
+}
+
+impl Site<'_> {
+    pub fn workshop(&self) -> Workshop<'_> {
+        Workshop {
+            context: self.context,
+            isolation: self.order.isolation,
+            target: &self.recipe.target,
+            work: self.work,
+        }
+    }
+
+    pub fn jobs(&self) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let mib_per_job = self.recipe.gpus().map(|gpu| gpu.toolchain.mib_per_job).max().unwrap_or(MIB_PER_JOB);
+        let system = rustix::system::sysinfo();
+        let in_memory = system.totalram * u64::from(system.mem_unit) / files::MIB / mib_per_job.max(1);
+        self.order.jobs.unwrap_or_else(|| cores.min(usize::try_from(in_memory).unwrap_or(cores))).max(1)
+    }
+
+    /// The sandbox of the compile. Each project has a compiler cache of its own, which no other can poison.
+    pub fn compile_sandbox(&self, root: &Root) -> Result<Sandbox> {
+        root.sandbox(&self.work.join("build")).with_ccache(&self.context.cache.join("ccache").join(&self.recipe.name))
+    }
+
+    /// Runs a compile, and reports Ninja's steps.
+    pub fn run_compile(&self, command: std::process::Command) -> Result<()> {
+        self.context.reporter.step("Compiling");
+        let mut most = 0;
+        process::run_watched(command, "the compile", &self.workshop().log("compile"), &mut |line| {
+            let counts = line.strip_prefix('[').and_then(|rest| rest.split_once(']')?.0.split_once('/'));
+            if let Some((Ok(done), Ok(total))) = counts.map(|(done, total)| (done.parse::<u64>(), total.parse::<u64>()))
+            {
+                most = total.max(most);
+                // A much smaller count is that of a build inside the build.
+                if total * 4 >= most {
+                    self.context.reporter.progress(done, total);
+                }
+            }
+        })
+    }
+
+    /// Installs a finished build into an empty directory of the sandbox, and returns that.
+    pub fn stage(&self, sandbox: &Sandbox, build_directory: &str, partial: Option<&PartialBuild>) -> Result<PathBuf> {
+        let staged = sandbox.work.join("staged");
+        files::empty_dir(&staged)?;
+        let installing = sandbox.clone().with_variable("DESTDIR", sandbox.inside("staged"));
+        let command = installing
+            .command(build_directory, &["cmake", "--install", partial.map_or(".", |partial| &partial.directory)]);
+        process::run(command, "installing", &self.workshop().log("install"))?;
+        ensure_real(&staged)?;
+        Ok(staged)
+    }
+}

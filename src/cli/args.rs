@@ -1,0 +1,151 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Packages CMake-based GPU software for Debian and RPM distributions
+#[derive(Debug, Parser)]
+#[command(name = "gpack", version, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// How results are printed
+    #[arg(long, global = true, value_enum, default_value_t = Format::Text, ignore_case = true)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Write the packaging, build the source and binary packages, and check them
+    Build(BuildArgs),
+    /// Write the packaging, without compiling
+    Emit(BuildArgs),
+    /// Show the packages, their files and the reasons, without compiling
+    Plan(BuildArgs),
+    /// List upstream's CMake options, without configuring
+    Options {
+        #[command(flatten)]
+        source: SourceArgs,
+        /// Show only what changed since this older source
+        #[arg(long, value_name = "OLD")]
+        diff: Option<String>,
+    },
+    /// Show the facts and faults of ELF files, trees, .deb and .rpm packages
+    Inspect {
+        /// Files, directories and packages
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// Work with quilt patches
+    #[command(subcommand)]
+    Patch(PatchCommand),
+    /// Say what a finding means and how to fix it, or list the rules
+    Explain {
+        /// The rule's name
+        rule: Option<String>,
+    },
+    /// Check that this host has what gpack needs
+    Doctor,
+    /// Print the JSON Schema of profiles
+    Schema,
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Debug, Subcommand)]
+pub enum PatchCommand {
+    /// Apply a series to a tree with zero fuzz, all or nothing
+    Apply {
+        /// The source tree to change
+        #[arg(value_name = "DIR", default_value = ".")]
+        tree: PathBuf,
+        /// A quilt directory or a patch file [default: DIR/debian/patches]
+        #[arg(long, value_name = "PATH")]
+        patches: Option<PathBuf>,
+        /// The subdirectory that the patches are for, where the project is bundled
+        #[arg(long, value_name = "SUBDIR", default_value = "", hide_default_value = true)]
+        prefix: String,
+        /// Only say whether they apply
+        #[arg(long)]
+        check: bool,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct SourceArgs {
+    /// A built-in profile, a profile file, a directory, a tarball, a git URL[#TAG] or apt:NAME[=VERSION]
+    #[arg(value_name = "SRC")]
+    pub src: String,
+    /// A directory, tarball, git URL[#TAG] or apt:NAME[=VERSION] in place of the profile's upstream
+    #[arg(long, value_name = "SOURCE")]
+    pub source: Option<String>,
+    /// The release to get, or the version of a source that does not state it
+    #[arg(long, value_name = "VERSION")]
+    pub upstream_version: Option<String>,
+    /// The distribution to package for
+    #[arg(long, value_name = "NAME[:RELEASE]", default_value = "debian")]
+    pub distro: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum RootKind {
+    /// A cached minimal root without a network
+    Clean,
+    /// This machine as it is, for pipelines that already run in a container
+    Host,
+}
+
+#[derive(Debug, Args)]
+pub struct BuildArgs {
+    #[command(flatten)]
+    pub source: SourceArgs,
+    /// Where the packaging and the packages go [default: NAME-DISTRO]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Features to turn on
+    #[arg(long, value_name = "FEATURES", value_delimiter = ',')]
+    pub with: Vec<String>,
+    /// Features to turn off
+    #[arg(long, value_name = "FEATURES", value_delimiter = ',')]
+    pub without: Vec<String>,
+    /// Make a source package that holds this one backend
+    #[arg(long, value_name = "BACKEND")]
+    pub only: Option<String>,
+    /// The GPUs to compile for, such as sm_86,compute_90,gfx1030
+    #[arg(long, value_name = "LIST")]
+    pub gpu_arch: Vec<String>,
+    /// Set a CMake variable
+    #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = definition)]
+    pub defines: Vec<(String, String)>,
+    /// A patch file or quilt directory to apply after the profile's patches
+    #[arg(long, value_name = "PATH", alias = "patches")]
+    pub patch: Vec<PathBuf>,
+    /// Where upstream's code runs
+    #[arg(long, value_enum, default_value_t = RootKind::Clean, ignore_case = true)]
+    pub root: RootKind,
+    /// Stop after the source package
+    #[arg(long)]
+    pub source_only: bool,
+    /// Do not run lintian or rpmlint
+    #[arg(long)]
+    pub no_lint: bool,
+    /// How many compiles run at once [default: as cores and memory allow]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<std::num::NonZeroUsize>,
+}
+
+fn definition(typed: &str) -> Result<(String, String), String> {
+    let (name, value) = typed.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}

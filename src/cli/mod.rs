@@ -1,0 +1,245 @@
+//! Turns arguments into library calls, and their results into output and an exit status.
+
+mod args;
+mod page;
+mod progress;
+mod views;
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result, ensure};
+use clap::{CommandFactory, Parser};
+use gpack::build::{self, Goal, Order};
+use gpack::cache::{self, Context};
+use gpack::cmake::options;
+use gpack::distro::Target;
+use gpack::error::{Interrupted, WorkFailed};
+use gpack::patch::{Tree, series};
+use gpack::project::{self, Named};
+use gpack::recipe::Request;
+use gpack::root::Isolation;
+use gpack::{check, doctor, inspect, process, profile, text, toolchain};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use self::args::{BuildArgs, Cli, Command, Format, PatchCommand, RootKind, SourceArgs};
+use self::page::Block;
+use self::progress::Progress;
+
+/// A command's result in every format.
+struct Answer {
+    json: Value,
+    blocks: Vec<Block>,
+    has_errors: bool,
+}
+
+impl Answer {
+    fn new(json: &impl Serialize, blocks: Vec<Block>) -> Result<Self> {
+        Ok(Self { json: serde_json::to_value(json)?, blocks, has_errors: false })
+    }
+
+    fn failing_if(self, has_errors: bool) -> Self {
+        Self { has_errors, ..self }
+    }
+
+    fn verbatim(text: &str) -> Result<Self> {
+        Self::new(&text, vec![Block::Verbatim(text.to_owned())])
+    }
+}
+
+fn named(args: &SourceArgs) -> Named {
+    Named { src: args.src.clone(), source: args.source.clone(), version: args.upstream_version.clone() }
+}
+
+fn words(typed: &[String]) -> Vec<String> {
+    let mut words: Vec<String> = Vec::new();
+    for word in typed.iter().flat_map(|list| list.split([',', ';', ' '])).map(str::to_lowercase) {
+        if !word.is_empty() && !words.contains(&word) {
+            words.push(word);
+        }
+    }
+    words
+}
+
+/// On the host, a distribution without a release means the one that the host runs.
+fn target(context: Context<'_>, typed: &str, root: RootKind, builds_binaries: bool) -> Result<Target> {
+    let target = Target::parse(typed)?;
+    let Some(host) = Target::host()
+        .filter(|host| root == RootKind::Host && host.distro == target.distro && host.label() != target.label())
+    else {
+        return Ok(target);
+    };
+    if !typed.contains(':') {
+        context.reporter.note(&format!("packaging for {}, which this host runs", host.label()));
+        return Ok(host);
+    }
+    ensure!(
+        !builds_binaries,
+        "this host runs {}, so what it builds would not be for {}; leave out `--root host`",
+        host.label(),
+        target.label()
+    );
+    Ok(target)
+}
+
+fn order(context: Context<'_>, args: &BuildArgs, builds_binaries: bool) -> Result<Order> {
+    Ok(Order {
+        named: named(&args.source),
+        target: target(context, &args.source.distro, args.root, builds_binaries)?,
+        request: Request {
+            with: words(&args.with),
+            without: words(&args.without),
+            only: args.only.as_deref().map(str::to_lowercase),
+            gpu_architectures: words(&args.gpu_arch)
+                .iter()
+                .map(|typed| toolchain::parse_architecture(typed))
+                .collect::<Result<_>>()?,
+            defines: args.defines.clone(),
+            patches: args.patch.clone(),
+        },
+        isolation: if args.root == RootKind::Host { Isolation::Host } else { Isolation::Clean },
+        out: args.out.clone(),
+        jobs: args.jobs.map(usize::from),
+        lint: !args.no_lint,
+    })
+}
+
+fn run_build(context: Context<'_>, args: &BuildArgs, goal: Goal) -> Result<Answer> {
+    let outcome = build::run(context, &order(context, args, goal == Goal::BinaryPackages)?, goal)?;
+    Ok(Answer::new(&outcome, views::outcome(&outcome))?.failing_if(outcome.has_errors()))
+}
+
+fn list_options(context: Context<'_>, args: &SourceArgs, older: Option<&str>) -> Result<Answer> {
+    let target = Target::parse(&args.distro)?;
+    let listing = project::listing(context, &named(args), &target)?;
+    let declared = options::declared(&listing);
+    let Some(older) = older else {
+        let all: Vec<_> = declared.values().collect();
+        return Answer::new(
+            &json!({"options": all, "unreadable": listing.unreadable}),
+            views::options(&all, &listing.unreadable),
+        );
+    };
+    // What is not a source is taken for a version of this one.
+    let is_version =
+        !Path::new(older).exists() && !older.contains([':', '/']) && older.contains(|c: char| c.is_ascii_digit());
+    let old = if is_version {
+        Named { version: Some(older.to_owned()), ..named(args) }
+    } else {
+        Named { src: older.to_owned(), ..Named::default() }
+    };
+    let is_local = args
+        .source
+        .iter()
+        .chain([&args.src])
+        .any(|source| Path::new(source).exists() && !source.ends_with(".git") && !profile::is_profile_file(source));
+    ensure!(
+        !(is_version && is_local),
+        "`{older}` does not exist; with a directory or tarball, --diff takes another source, not a version"
+    );
+    let drift = options::drift(&options::declared(&project::listing(context, &old, &target)?), &declared);
+    Answer::new(&drift, views::drift(&drift))
+}
+
+fn apply_patches(root: &Path, patches: Option<&Path>, prefix: &str, check: bool) -> Result<Answer> {
+    ensure!(root.is_dir(), "{} is not a directory; name the source tree", root.display());
+    let patches = series::read(patches.unwrap_or(&root.join("debian/patches")))?;
+    let mut tree = Tree::new(root);
+    let mut names = Vec::new();
+    for patch in patches {
+        names.push(patch.name.clone());
+        tree.apply(&patch.under(&text::resolve("", prefix)[1..]))?;
+    }
+    let (status, changed) =
+        (if check { "applies" } else { "applied" }, tree.changed().map(str::to_owned).collect::<Vec<_>>());
+    if !check {
+        tree.commit()?;
+    }
+    let listed: Vec<Value> = names.iter().map(|name| json!({"name": name, "status": status})).collect();
+    let rows = names.into_iter().map(|name| vec![status.to_owned(), name]).collect();
+    Answer::new(&json!({"patches": listed, "files": changed}), vec![Block::Table(&["Status", "Patch"], rows)])
+}
+
+fn explain(name: Option<&str>) -> Result<Answer> {
+    let rules = check::rules()?;
+    let Some(name) = name.map(str::to_lowercase) else {
+        return Answer::new(&rules, rules.iter().flat_map(|(name, rule)| views::rule(name, rule)).collect());
+    };
+    let rule = rules.get(&name).with_context(|| {
+        format!("there is no rule `{name}` (`gpack explain` lists them){}", text::suggestion(&name, rules.keys()))
+    })?;
+    Answer::new(rule, views::rule(&name, rule))
+}
+
+fn answer(context: Context<'_>, command: &Command) -> Result<Answer> {
+    match command {
+        Command::Build(args) => {
+            run_build(context, args, if args.source_only { Goal::SourcePackage } else { Goal::BinaryPackages })
+        }
+        Command::Emit(args) => run_build(context, args, Goal::Packaging),
+        Command::Plan(args) => {
+            let plan = build::plan(context, &order(context, args, false)?)?;
+            Answer::new(&views::plan_json(&plan), views::plan(&plan))
+        }
+        Command::Options { source, diff } => list_options(context, source, diff.as_deref()),
+        Command::Inspect { paths } => {
+            let inspection = inspect::inspect(paths)?;
+            Ok(Answer::new(&inspection, views::inspection(&inspection))?
+                .failing_if(check::has_errors(&inspection.findings)))
+        }
+        Command::Patch(PatchCommand::Apply { tree, patches, prefix, check }) => {
+            apply_patches(tree, patches.as_deref(), prefix, *check)
+        }
+        Command::Explain { rule } => explain(rule.as_deref()),
+        Command::Doctor => {
+            let diagnoses = doctor::examine(context.cache)?;
+            Ok(Answer::new(&json!({"checks": diagnoses}), views::diagnoses(&diagnoses))?
+                .failing_if(diagnoses.iter().any(|found| !found.ok)))
+        }
+        Command::Schema => Answer::new(&profile::schema(), vec![Block::Verbatim(format!("{:#}\n", profile::schema()))]),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "gpack", &mut script);
+            Answer::verbatim(&String::from_utf8(script)?)
+        }
+    }
+}
+
+fn execute(cli: &Cli, progress: &Progress) -> Result<bool> {
+    process::watch_interrupts()?;
+    let answer = answer(Context { cache: &cache::default_location()?, reporter: progress }, &cli.command)?;
+    progress.finish(true);
+    let output = match cli.format {
+        Format::Text => page::text(&answer.blocks),
+        Format::Markdown => page::markdown(&answer.blocks),
+        Format::Json => format!("{:#}\n", answer.json),
+    };
+    match std::io::stdout().write_all(output.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot print the result"),
+        _ => Ok(answer.has_errors),
+    }
+}
+
+fn exit_status(error: &anyhow::Error) -> u8 {
+    let is_full = |cause: &(dyn std::error::Error + 'static)| {
+        cause.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::StorageFull)
+    };
+    if error.is::<WorkFailed>() || error.chain().any(is_full) { 1 } else { 2 }
+}
+
+pub fn run() -> ExitCode {
+    let (cli, progress) = (Cli::parse(), Progress::default());
+    let error = match execute(&cli, &progress) {
+        Ok(has_errors) => return ExitCode::from(u8::from(has_errors)),
+        Err(error) => error,
+    };
+    progress.finish(false);
+    let (message, status) = match process::check_interrupt() {
+        Err(_) => (Interrupted.to_string(), 130),
+        Ok(()) => (format!("{error:#}"), exit_status(&error)),
+    };
+    let _ = write!(std::io::stderr(), "{}", page::text(&[Block::Line(format!("error: {message}"))]));
+    ExitCode::from(status)
+}

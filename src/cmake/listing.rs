@@ -1,0 +1,146 @@
+//! All the CMake commands of a source tree, in the order in which CMake would meet them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use super::syntax::{self, Command, Parsed};
+use crate::files::{self, MIB};
+use crate::text;
+
+pub const LISTS: &str = "CMakeLists.txt";
+const FILE_LIMIT: u64 = 16 * MIB;
+const MAX_NESTING: usize = 64;
+
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub file: String,
+    /// Its guards include those of the commands that led to its file.
+    pub command: Command,
+    /// Whether a chain of `add_subdirectory`, `include` and `find_package` leads here from the top.
+    pub reached: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Place {
+    pub file: String,
+    pub line: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Listing {
+    pub statements: Vec<Statement>,
+    pub unreadable: Vec<Place>,
+}
+
+struct Walk {
+    unvisited: BTreeMap<String, Parsed>,
+    by_name: BTreeMap<String, Vec<String>>,
+    listing: Listing,
+}
+
+fn cmake_files(root: &Path) -> Result<Vec<String>> {
+    let mut found = Vec::new();
+    let wanted = |entry: &walkdir::DirEntry| {
+        let is_build = || entry.file_type().is_dir() && entry.path().join("CMakeCache.txt").exists();
+        entry.depth() == 0 || !(entry.file_name().as_encoded_bytes().starts_with(b".") || is_build())
+    };
+    for entry in WalkDir::new(root).into_iter().filter_entry(wanted) {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy();
+        if entry.file_type().is_file() && (name == LISTS || name.ends_with(".cmake")) {
+            found.push(files::relative(entry.path(), root)?);
+        }
+    }
+    Ok(found)
+}
+
+impl Listing {
+    /// Reads a tree, or a single CMake file.
+    pub fn read(path: &Path) -> Result<Self> {
+        let (root, names) = match (path.is_file(), path.parent()) {
+            (true, Some(parent)) => (parent, vec![files::relative(path, parent)?]),
+            _ => (path, cmake_files(path)?),
+        };
+        ensure!(!names.is_empty(), "{} holds no {LISTS}; gpack packages CMake projects", path.display());
+        let parse = |name: &String| {
+            let bytes = files::read_limited(&root.join(name), FILE_LIMIT)?;
+            ensure!(!bytes.contains(&0), "{name} is not UTF-8 text, which CMake needs; save it as UTF-8");
+            Ok((name.clone(), syntax::parse(&text::normalise(&String::from_utf8_lossy(&bytes)))?))
+        };
+        let unvisited: BTreeMap<String, Parsed> = names.par_iter().map(parse).collect::<Result<_>>()?;
+        let mut by_name = BTreeMap::<String, Vec<String>>::new();
+        for name in unvisited.keys() {
+            by_name.entry(text::base_name(name).to_owned()).or_default().push(name.clone());
+        }
+        let shallowest = |name: &&String| (text::base_name(name) != LISTS, name.matches('/').count());
+        let top = unvisited.keys().min_by_key(shallowest).cloned().unwrap_or_default();
+        let mut walk = Walk { unvisited, by_name, listing: Self::default() };
+        walk.visit(&top, &[], true, 0);
+        while let Some(name) = walk.unvisited.keys().next().cloned() {
+            walk.visit(&name, &[], false, 0);
+        }
+        Ok(walk.listing)
+    }
+
+    pub fn commands<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Statement> {
+        self.statements.iter().filter(move |statement| statement.command.name == name)
+    }
+
+    /// The variables that every `set` gives the same plain value.
+    pub fn constants(&self) -> BTreeMap<&str, &str> {
+        let mut values = BTreeMap::<&str, BTreeSet<&str>>::new();
+        for statement in self.commands("set") {
+            if let [name, value, rest @ ..] = &statement.command.arguments[..] {
+                let is_plain = rest.is_empty() && statement.command.guards.is_empty() && !value.contains('$');
+                values.entry(name).or_default().extend(if is_plain { vec![value.as_str()] } else { vec!["", "$"] });
+            }
+        }
+        values
+            .into_iter()
+            .filter(|(_, all)| all.len() == 1)
+            .filter_map(|(name, all)| Some((name, *all.first()?)))
+            .collect()
+    }
+}
+
+impl Walk {
+    /// The project's own file that a command makes CMake read.
+    fn entered_by(&self, file: &str, command: &Command) -> Option<String> {
+        let argument = command.arguments.first()?;
+        // What a variable at the start stands for is not known, so the rest of the path has to do.
+        let tail = argument.rsplit_once("}/").map_or(argument.as_str(), |(_, tail)| tail);
+        let tail = match command.name.as_str() {
+            "add_subdirectory" => format!("{tail}/{LISTS}"),
+            "include" if tail.ends_with(".cmake") => tail.to_owned(),
+            "include" => format!("{tail}.cmake"),
+            "find_package" => format!("Find{tail}.cmake"),
+            _ => return None,
+        };
+        let from = |directory: &str| text::resolve(directory, &tail)[1..].to_owned();
+        let candidates = self.by_name.get(text::base_name(&tail))?;
+        let exact = [from(text::parent(file)), from("")].into_iter().find(|path| candidates.contains(path));
+        let suffix = format!("/{}", from(""));
+        let module = || candidates.iter().filter(|path| path.ends_with(&suffix)).min_by_key(|path| path.len()).cloned();
+        exact.or_else(|| if command.name == "add_subdirectory" { None } else { module() })
+    }
+
+    fn visit(&mut self, file: &str, inherited: &[String], reached: bool, depth: usize) {
+        let Some(parsed) = self.unvisited.remove(file) else { return };
+        self.listing
+            .unreadable
+            .extend(parsed.unreadable.iter().map(|line| Place { file: file.to_owned(), line: *line }));
+        for mut command in parsed.commands {
+            command.guards.splice(..0, inherited.iter().cloned());
+            let next = self.entered_by(file, &command).map(|next| (next, command.guards.clone()));
+            self.listing.statements.push(Statement { file: file.to_owned(), command, reached });
+            if let Some((next, guards)) = next.filter(|_| depth < MAX_NESTING) {
+                self.visit(&next, &guards, reached, depth + 1);
+            }
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! What upstream's CMake says: read as text where no compiler may be needed, and asked otherwise.
+
+pub mod fileapi;
+pub mod listing;
+pub mod options;
+mod syntax;

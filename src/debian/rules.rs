@@ -1,0 +1,177 @@
+//! `debian/rules`.
+
+use super::build_profile;
+use super::control::cpu_list;
+use crate::plan::Plan;
+use crate::recipe::{Define, Feature, Gpu, Recipe};
+use crate::text;
+
+const BUILD_DIRECTORY: &str = "obj-$(DEB_HOST_GNU_TYPE)";
+
+/// Text in a recipe line, where only `$` is make's.
+fn in_recipe(text: &str) -> String {
+    text::shell_word(text).replace('$', "$$")
+}
+
+/// Text in a variable's value, where `#` starts a comment unless an odd number of backslashes precedes it.
+fn in_variable(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in text.chars() {
+        match c {
+            '$' => escaped.push('$'),
+            '#' => escaped += &"\\".repeat(escaped.chars().rev().take_while(|c| *c == '\\').count() + 1),
+            _ => {}
+        }
+        escaped.push(c);
+    }
+    escaped
+}
+
+fn installed_path(recipe: &Recipe, path: &str) -> String {
+    path.strip_prefix(&recipe.layout.libdir)
+        .map_or_else(|| in_recipe(path), |rest| format!("/usr/lib/$(DEB_HOST_MULTIARCH){}", in_recipe(rest)))
+}
+
+fn assignment(operator: &str, defines: &[Define]) -> String {
+    let arguments = defines
+        .iter()
+        .map(|define| define.argument("/usr/lib/$(DEB_HOST_MULTIARCH)", "lib/$(DEB_HOST_MULTIARCH)", in_variable));
+    let arguments: Vec<String> = arguments.collect();
+    let line = format!("CMAKE_OPTIONS {operator} {}\n", arguments.join(" "));
+    match arguments.len() {
+        0 => String::new(),
+        _ if line.len() <= 80 => line,
+        _ => format!("CMAKE_OPTIONS {operator} \\\n\t{}\n", arguments.join(" \\\n\t")),
+    }
+}
+
+fn toolchain_settings(gpu: &Gpu) -> String {
+    let toolchain = &gpu.toolchain;
+    let mut text: String =
+        gpu.sdk.environment.iter().map(|(name, value)| format!("export {name} = {}\n", in_variable(value))).collect();
+    let (prefix, all) = (&toolchain.host_flag_prefix, "$(CXXFLAGS) $(CPPFLAGS)");
+    let mut flags = toolchain.flags.clone();
+    if toolchain.host_only_flags.is_empty() {
+        flags.push(format!("$(addprefix {prefix},{all})"));
+    } else {
+        text += &format!("HOST_ONLY = {}\n", toolchain.host_only_flags.join(" ").replace('*', "%"));
+        flags
+            .push(format!("$(filter-out $(HOST_ONLY),{all}) \\\n\t$(addprefix {prefix},$(filter $(HOST_ONLY),{all}))"));
+    }
+    text + &format!("export {} = {}\n", gpu.flags_variable(), flags.join(" "))
+}
+
+fn feature_settings(recipe: &Recipe, feature: &Feature) -> String {
+    let mut on = feature.gpu.as_ref().map(toolchain_settings).unwrap_or_default();
+    on += &assignment("+=", &[feature.defines.as_slice(), &feature.target_defines].concat());
+    let off = Some(assignment("+=", &feature.off_defines))
+        .filter(|off| !off.is_empty())
+        .map(|off| format!("else\n{off}"))
+        .unwrap_or_default();
+    if recipe.is_optional(feature) {
+        on = format!(
+            "ifeq (,$(filter {},$(DEB_BUILD_PROFILES)))\n{on}{off}endif\n",
+            build_profile(recipe, &feature.name)
+        );
+    }
+    if !feature.cpus.is_empty() {
+        on = format!("ifneq (,$(filter $(DEB_HOST_ARCH),{}))\n{on}{off}endif\n", cpu_list(&feature.cpus));
+    }
+    on
+}
+
+/// Everything up to and including the configure step, which needs no plan.
+pub fn configuring(recipe: &Recipe) -> String {
+    let mut blocks = vec!["#!/usr/bin/make -f\n".to_owned()];
+    blocks.push(match recipe.gpus().find(|gpu| gpu.toolchain.breaks_lto) {
+        Some(gpu) => format!(
+            "# {} objects do not survive LTO.\nexport DEB_BUILD_MAINT_OPTIONS = hardening=+all optimize=-lto\n",
+            gpu.toolchain.title
+        ),
+        None => "export DEB_BUILD_MAINT_OPTIONS = hardening=+all\n".to_owned(),
+    });
+    let flags = if recipe.gpus().next().is_some() { "include /usr/share/dpkg/buildflags.mk\n" } else { "" };
+    blocks.push(format!("include /usr/share/dpkg/architecture.mk\n{flags}"));
+    blocks.push(assignment("=", &recipe.defines()));
+    blocks.extend(recipe.features.iter().map(|feature| feature_settings(recipe, feature)));
+    let directory = if recipe.cmake_directory.is_empty() {
+        String::new()
+    } else {
+        format!(" --sourcedirectory={}", in_recipe(&recipe.cmake_directory))
+    };
+    blocks.push(format!("%:\n\tdh $@ --buildsystem=cmake+ninja{directory}\n"));
+    blocks.push("override_dh_auto_configure:\n\tdh_auto_configure -- $(CMAKE_OPTIONS)\n".to_owned());
+    blocks.retain(|block| !block.is_empty());
+    blocks.join("\n")
+}
+
+fn building(plan: &Plan) -> Vec<String> {
+    let (mut comment, mut arguments) = (String::new(), String::new());
+    if let Some(mib) = plan.recipe.gpus().map(|gpu| gpu.toolchain.mib_per_job).max() {
+        comment += &format!("# One compile of GPU code can take {mib} MiB.\n");
+        comment += &format!(
+            "JOBS_IN_MEMORY = $(shell awk '/^MemTotal/ {{ n = int($$2 / 1024 / {mib}); print n ? n : 1 }}' /proc/meminfo)\n"
+        );
+        arguments += " --max-parallel=$(JOBS_IN_MEMORY)";
+    }
+    let mut blocks = Vec::new();
+    if let Some(partial) = &plan.partial {
+        let directory = in_recipe(&partial.directory);
+        arguments += &format!(" -- {directory}/all");
+        blocks.push(format!(
+            "# The rest comes from the source package {}.\noverride_dh_auto_install:\n\tDESTDIR=$(CURDIR)/debian/tmp cmake --install {BUILD_DIRECTORY}/{directory}\n\noverride_dh_auto_test:\n",
+            plan.recipe.name
+        ));
+        let directories: std::collections::BTreeSet<&String> =
+            partial.core_libraries.iter().map(|(_, directory)| directory).collect();
+        let paths: String = directories
+            .iter()
+            .map(|directory| format!(" -l$(CURDIR)/{BUILD_DIRECTORY}/{}", in_recipe(directory)))
+            .collect();
+        blocks.push(format!("override_dh_shlibdeps:\n\tdh_shlibdeps{paths}\n"));
+    } else if plan.packages.len() == 1 {
+        blocks.push("# With one package, debhelper would install past the list of its files.\noverride_dh_auto_install:\n\tdh_auto_install --destdir=debian/tmp\n".to_owned());
+    }
+    if !arguments.is_empty() {
+        blocks.insert(0, format!("{comment}override_dh_auto_build:\n\tdh_auto_build{arguments}\n"));
+    }
+    blocks
+}
+
+fn excluding<'a>(command: &str, why: &str, names: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let options: String = names.into_iter().map(|name| format!(" -X{}", in_recipe(name))).collect();
+    (!options.is_empty()).then(|| format!("# {why}\noverride_{command}:\n\t{command}{options}\n"))
+}
+
+pub fn write(plan: &Plan) -> String {
+    let recipe = &plan.recipe;
+    let mut blocks = vec![configuring(recipe)];
+    blocks.extend(building(plan));
+    let pkg_config_files: String =
+        plan.needs_run_path().map(|path| format!(" \\\n\t\tdebian/tmp{}", installed_path(recipe, path))).collect();
+    if !pkg_config_files.is_empty() {
+        blocks.push(format!(
+            "# Programs linked through pkg-config have to find the private libraries, too.\nexecute_after_dh_auto_install:\n\tsed -i '/^Libs:/s/$$/ -Wl,-rpath,$${{libdir}}/'{pkg_config_files}\n"
+        ));
+    }
+    let device_code = plan.device_code_suffixes();
+    blocks.extend(excluding(
+        "dh_dwz",
+        "dwz cannot read the debug data of GPU compilers.",
+        plan.unfit_for_dwz().into_iter().chain(device_code.iter().copied()),
+    ));
+    blocks.extend(excluding("dh_strip", "Stripping breaks GPU code objects.", device_code.iter().copied()));
+    if recipe.layout.private && plan.partial.is_none() {
+        blocks.push(
+            "# The libraries are private, so debian/shlibs.local describes them.\noverride_dh_makeshlibs:\n".to_owned(),
+        );
+    } else {
+        let private = plan.private_libraries().into_keys().filter(|_| plan.partial.is_none());
+        blocks.extend(excluding(
+            "dh_makeshlibs",
+            "These are not for other packages to link against.",
+            private.chain(device_code.iter().copied()),
+        ));
+    }
+    blocks.join("\n")
+}

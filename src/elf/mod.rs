@@ -1,0 +1,144 @@
+//! What one compiled file is, needs and holds.
+
+pub mod device;
+mod image;
+mod strings;
+
+use anyhow::{Context, Result, ensure};
+use goblin::elf::{Elf, dynamic, header, section_header};
+use serde::Serialize;
+
+pub use image::Image;
+pub use strings::Mentions;
+
+/// How many bytes [`is_object`] needs.
+pub const MAGIC_LENGTH: usize = 24;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ObjectKind {
+    Program,
+    /// A shared object with a soname.
+    Library,
+    /// A shared object without one.
+    Plugin,
+    /// Code for a GPU alone.
+    DeviceCode,
+    /// Separate debug data.
+    Debug,
+    #[default]
+    Object,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Object {
+    pub kind: ObjectKind,
+    pub soname: Option<String>,
+    pub needed: Vec<String>,
+    /// The entries of its RUNPATH, or of its RPATH if it has only that.
+    pub runpath: Vec<String>,
+    /// The GPU architectures that it has code for. PTX is `compute_NN`.
+    pub gpu: Vec<String>,
+    /// The size of its fat binary.
+    pub gpu_bytes: u64,
+    pub spirv: bool,
+    #[serde(skip)]
+    pub mentions: Mentions,
+    /// Whether it can open libraries at run time.
+    #[serde(skip)]
+    pub opens_libraries: bool,
+}
+
+impl ObjectKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Program => "program",
+            Self::Library => "library",
+            Self::Plugin => "plugin",
+            Self::DeviceCode => "device-code",
+            Self::Debug => "debug",
+            Self::Object => "object",
+        }
+    }
+
+    pub fn is_shared(self) -> bool {
+        matches!(self, Self::Library | Self::Plugin)
+    }
+}
+
+/// Whether a file that begins so is one that [`read`] understands.
+pub fn is_object(start: &[u8]) -> bool {
+    start.starts_with(header::ELFMAG) || device::is_container(start)
+}
+
+fn kind(elf: &Elf<'_>) -> ObjectKind {
+    let is_hollow = |section: &section_header::SectionHeader| {
+        section.sh_type == section_header::SHT_NOBITS && elf.shdr_strtab.get_at(section.sh_name) == Some(".text")
+    };
+    let is_pie = elf.dynamic.as_ref().is_some_and(|section| section.info.flags_1 & dynamic::DF_1_PIE != 0);
+    match elf.header.e_type {
+        _ if elf.section_headers.iter().any(is_hollow) => ObjectKind::Debug,
+        header::ET_EXEC => ObjectKind::Program,
+        header::ET_DYN if is_pie => ObjectKind::Program,
+        header::ET_DYN if elf.soname.is_some() => ObjectKind::Library,
+        header::ET_DYN if elf.interpreter.is_some() => ObjectKind::Program,
+        header::ET_DYN => ObjectKind::Plugin,
+        _ => ObjectKind::Object,
+    }
+}
+
+pub fn read(image: &Image) -> Result<Object> {
+    let mut architectures = device::Architectures::new();
+    let device_code = |architectures, gpu_bytes| Object {
+        kind: ObjectKind::DeviceCode,
+        gpu: device::sorted(architectures),
+        gpu_bytes,
+        ..Object::default()
+    };
+    if device::is_container(image.bytes()) {
+        device::read_containers(image, 0..image.size(), &mut architectures)?;
+        return Ok(device_code(architectures, image.size()));
+    }
+    let head = Elf::parse_header(image.bytes()).context("its ELF header is damaged")?;
+    let table_end = head.e_shoff.saturating_add(u64::from(head.e_shnum) * u64::from(head.e_shentsize));
+    ensure!(table_end <= image.size(), "it ends before its section table, so it has been cut off");
+    if let Some(architecture) = device::of_header(&head) {
+        return Ok(device_code([architecture].into(), image.size()));
+    }
+    let elf = Elf::parse(image.bytes()).context("its ELF structure is damaged")?;
+    let search_path = if elf.runpaths.is_empty() { &elf.rpaths } else { &elf.runpaths };
+    let imports = elf
+        .dynsyms
+        .iter()
+        .filter(goblin::elf::Sym::is_import)
+        .filter_map(|symbol| elf.dynstrtab.get_at(symbol.st_name));
+    let mut object = Object {
+        kind: kind(&elf),
+        soname: elf.soname.map(str::to_owned),
+        needed: elf.libraries.iter().map(|name| (*name).to_owned()).collect(),
+        runpath: search_path.iter().flat_map(|entries| entries.split(':')).map(str::to_owned).collect(),
+        opens_libraries: imports.into_iter().any(|name| matches!(name, "dlopen" | "dlmopen")),
+        ..Object::default()
+    };
+    let mut seen = std::collections::BTreeSet::new();
+    for section in elf.section_headers.iter().filter(|section| section.sh_type != section_header::SHT_NOBITS) {
+        let name = elf.shdr_strtab.get_at(section.sh_name).unwrap_or_default();
+        let range = section.sh_offset..section.sh_offset.saturating_add(section.sh_size);
+        // A file that names one section thousands of times must not be read as often.
+        if !seen.insert(name) {
+            continue;
+        }
+        match name {
+            ".nv_fatbin" | "__nv_relfatbin" | ".hip_fatbin" => {
+                device::read_containers(image, range, &mut architectures)
+                    .with_context(|| format!("its {name} section is damaged"))?;
+                object.gpu_bytes += section.sh_size;
+            }
+            ".rodata" | ".data" => strings::scan_data(image, range, &mut object)?,
+            ".debug_str" | ".GCC.command.line" => strings::scan_compiler_flags(image, range, &mut object.mentions)?,
+            _ => {}
+        }
+    }
+    object.gpu = device::sorted(architectures);
+    Ok(object)
+}

@@ -1,0 +1,40 @@
+//! What a project installs, whether predicted after configure or found after the build.
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Installed {
+    /// Absolute, as on the user's system.
+    pub path: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Program,
+    /// A shared library, or a link to it under its soname.
+    Library {
+        soname: String,
+    },
+    /// The link that only the linker uses.
+    LinkerName,
+    Plugin,
+    /// An ELF file for a GPU, which the host's tools must not touch.
+    DeviceCode,
+    /// Any other compiled file, such as a static library.
+    Compiled,
+    /// A directory whose contents are not known before the build.
+    Directory,
+    Other,
+}
+
+/// Splits `libfoo.so.1.2` into `foo` and `1.2`, and `libfoo-3.so` into `foo` and `3`.
+pub fn split_soname(soname: &str) -> (&str, Option<&str>) {
+    let bare = soname.strip_prefix("lib").unwrap_or(soname);
+    if let Some((name, version)) = bare.split_once(".so.") {
+        return (name, Some(version));
+    }
+    let bare = bare.strip_suffix(".so").unwrap_or(bare);
+    match bare.rsplit_once('-') {
+        Some((name, version)) if version.starts_with(|c: char| c.is_ascii_digit()) => (name, Some(version)),
+        _ => (bare, None),
+    }
+}

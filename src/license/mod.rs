@@ -1,0 +1,200 @@
+//! Who holds the copyright of each file of a source tree, and under which licence.
+
+mod expression;
+mod notice;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
+pub use expression::License;
+pub use notice::Holders;
+
+use self::notice::Notice;
+use crate::cmake::listing::LISTS;
+use crate::files;
+use crate::profile::Profile;
+use crate::text;
+
+const COMPILED: [&str; 13] = ["c", "cc", "cpp", "cxx", "cu", "cuh", "h", "hh", "hpp", "hip", "cl", "comp", "inc"];
+
+/// Files with one licence and one set of holders. A later group overrides an earlier one.
+#[derive(Clone, Debug)]
+pub struct Group {
+    /// Whole directories; the top of the tree is the empty one.
+    pub directories: Vec<String>,
+    pub files: Vec<String>,
+    pub license: License,
+    pub holders: Holders,
+}
+
+#[derive(Clone, Debug)]
+pub struct Licensing {
+    /// The first is for the whole tree.
+    pub groups: Vec<Group>,
+    /// The files that hold a licence's text, and that licence.
+    pub license_files: BTreeMap<String, License>,
+    /// Upstream's wording of a licence, where it has a file for it alone.
+    texts: BTreeMap<String, String>,
+    /// The licence of each file that can be compiled or is a licence, by the directory of its `CMakeLists.txt`.
+    by_cmake_directory: BTreeMap<String, BTreeSet<License>>,
+    license_file_homes: BTreeMap<String, String>,
+}
+
+fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(text::parent(path)), |directory| {
+        (!directory.is_empty()).then(|| text::parent(directory))
+    })
+}
+
+fn read_notices(root: &Path) -> Result<BTreeMap<String, Notice>> {
+    let mut names = Vec::new();
+    for entry in WalkDir::new(root) {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            names.push(files::relative(entry.path(), root)?);
+        }
+    }
+    names.into_par_iter().map(|name| Ok((name.clone(), notice::read(&root.join(name))?))).collect()
+}
+
+/// What the licence files of each directory say about everything below it.
+fn directory_defaults(
+    notices: &BTreeMap<String, Notice>,
+    profile: &Profile,
+) -> Result<BTreeMap<String, (License, Holders)>> {
+    let mut defaults = BTreeMap::<String, (License, Holders)>::new();
+    // In a folder of other projects' licences, each file speaks of something else.
+    let speaks_for_directory = |name: &str| !text::base_name(text::parent(name)).to_lowercase().starts_with("licen");
+    for (name, notice) in notices.iter().filter(|(name, notice)| notice.text.is_some() && speaks_for_directory(name)) {
+        if let Some(license) = &notice.license {
+            let (all, holders) = defaults.entry(text::parent(name).to_owned()).or_default();
+            *all = all.and(license);
+            holders.merge(&notice.holders);
+        }
+    }
+    if let Some(stated) = &profile.license {
+        let license = License::parse(stated)
+            .with_context(|| format!("the profile's `license`, {stated}, is not an SPDX expression"))?;
+        defaults.entry(String::new()).or_default().0 = license;
+    }
+    let (_, holders) = defaults.get_mut("").context(
+        "upstream's licence is unknown: the top of its tree has no licence file that gpack recognises; give `license` in a profile, as an SPDX expression",
+    )?;
+    if let Some(stated) = &profile.copyright {
+        *holders = Holders::default();
+        stated.lines().for_each(|line| holders.add(line));
+    }
+    Ok(defaults)
+}
+
+impl Licensing {
+    pub fn scan(root: &Path, profile: &Profile) -> Result<Self> {
+        let notices = read_notices(root)?;
+        let defaults = directory_defaults(&notices, profile)?;
+        let whole = |(directory, (license, holders)): (&String, &(License, Holders))| Group {
+            directories: vec![directory.clone()],
+            files: Vec::new(),
+            license: license.clone(),
+            holders: holders.clone(),
+        };
+        let mut licensing = Self {
+            groups: defaults.iter().map(whole).collect(),
+            license_files: BTreeMap::new(),
+            texts: BTreeMap::new(),
+            by_cmake_directory: BTreeMap::new(),
+            license_file_homes: BTreeMap::new(),
+        };
+        let mut sizes = BTreeMap::<&str, usize>::new();
+        let mut exceptions = BTreeMap::<(License, Vec<String>), (Holders, Vec<&str>)>::new();
+        for (name, notice) in &notices {
+            ancestors(name).for_each(|directory| *sizes.entry(directory).or_default() += 1);
+            let Some((inherited, inherited_holders)) = ancestors(name).find_map(|directory| defaults.get(directory))
+            else {
+                continue;
+            };
+            let is_covered = notice.text.is_some() && defaults.contains_key(text::parent(name));
+            let license = notice.license.as_ref().filter(|_| !is_covered).unwrap_or(inherited);
+            licensing.note_use(name, notice, license, &notices);
+            if license != inherited || !(is_covered || inherited_holders.includes(&notice.holders)) {
+                let mut holders = notice.holders.clone();
+                if notice.is_partial {
+                    holders.merge(inherited_holders);
+                }
+                let (all, names) = exceptions.entry((license.clone(), holders.names())).or_default();
+                all.merge(&holders);
+                names.push(name);
+            }
+        }
+        let mut groups: Vec<Group> = exceptions
+            .into_iter()
+            .map(|((license, _), (holders, names))| compact(license, holders, &names, &sizes))
+            .collect();
+        groups.sort_by_key(|group| group.directories.iter().chain(&group.files).min().cloned());
+        licensing.groups.extend(groups);
+        Ok(licensing)
+    }
+
+    fn note_use(&mut self, name: &str, notice: &Notice, license: &License, notices: &BTreeMap<String, Notice>) {
+        let home = ancestors(name)
+            .find(|directory| notices.contains_key(text::resolve(directory, LISTS).trim_start_matches('/')));
+        let home = home.unwrap_or_default().to_owned();
+        if let (Some(text), Some(own)) = (&notice.text, &notice.license) {
+            self.license_files.insert(name.to_owned(), own.clone());
+            self.license_file_homes.insert(name.to_owned(), home);
+            if let [only] = &own.terms()[..] {
+                // The top directory's wording is the project's own.
+                if !name.contains('/') || !self.texts.contains_key(*only) {
+                    self.texts.insert((*only).to_owned(), notice::without_heading(text));
+                }
+            }
+        } else if name.rsplit_once('.').is_some_and(|(_, extension)| COMPILED.contains(&extension)) {
+            self.by_cmake_directory.entry(home).or_default().insert(license.clone());
+        }
+    }
+
+    /// The licence of the binaries, given the source directories that are part of the build.
+    pub fn of_binaries(&self, built: &[String]) -> License {
+        let compiled = built.iter().filter_map(|directory| self.by_cmake_directory.get(directory)).flatten();
+        compiled.fold(self.groups[0].license.clone(), |all, license| all.and(license))
+    }
+
+    /// The licence files that go with the binaries.
+    pub fn files_for_binaries(&self, built: &[String]) -> Vec<&str> {
+        let applies = |(name, home): &(&String, &String)| {
+            let directory = text::parent(name);
+            let is_collection = text::parent(directory).is_empty() && directory.to_lowercase().starts_with("licen");
+            directory.is_empty() || is_collection || (directory == *home && built.contains(home))
+        };
+        self.license_file_homes.iter().filter(applies).map(|(name, _)| name.as_str()).collect()
+    }
+
+    /// The text of one licence or exception.
+    pub fn text(&self, id: &str) -> String {
+        let bare = id.trim_end_matches('+');
+        let standard = || {
+            spdx::license_id(bare).map(spdx::LicenseId::text).or(spdx::exception_id(bare).map(spdx::ExceptionId::text))
+        };
+        self.texts.get(id).cloned().or_else(|| standard().map(notice::without_heading)).unwrap_or_default()
+    }
+}
+
+/// Names a directory instead of its files where all of them are in the group.
+fn compact(license: License, holders: Holders, names: &[&str], sizes: &BTreeMap<&str, usize>) -> Group {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    names.iter().flat_map(|name| ancestors(name)).for_each(|directory| *counts.entry(directory).or_default() += 1);
+    let (mut directories, mut files) = (BTreeSet::new(), Vec::new());
+    for name in names {
+        match ancestors(name)
+            .filter(|directory| !directory.is_empty() && counts[directory] > 1 && counts[directory] == sizes[directory])
+            .last()
+        {
+            Some(directory) => drop(directories.insert(directory.to_owned())),
+            None => files.push((*name).to_owned()),
+        }
+    }
+    Group { directories: directories.into_iter().collect(), files, license, holders }
+}

@@ -1,0 +1,69 @@
+//! Which Debian mirror to use: the setting, the host's, or Debian's default.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::distro::{Release, Target};
+use crate::process;
+
+/// The one that mmdebstrap uses when given none.
+const DEFAULT: &str = "http://deb.debian.org/debian";
+
+fn of_host() -> Result<Option<String>> {
+    if !process::is_installed("apt-get") {
+        return Ok(None);
+    }
+    let mut command = Command::new("apt-get");
+    command.args(["indextargets", "--no-release-info", "--format", "$(REPO_URI) $(RELEASE) $(COMPONENT)"]);
+    let listed = process::capture(command)?.text;
+    // Other vendors' repositories borrow Debian's suite names, but not this path.
+    let is_debian = |uri: &str, suite: &str| {
+        uri.starts_with("http") && uri.ends_with("/debian/") && Target::parse(&format!("debian:{suite}")).is_ok()
+    };
+    Ok(listed.lines().find_map(|line| match line.split(' ').collect::<Vec<_>>()[..] {
+        [uri, suite, "main"] if is_debian(uri, suite) => Some(uri.trim_end_matches('/').to_owned()),
+        _ => None,
+    }))
+}
+
+/// The `sources.list` lines of `kind` for a release and its backports.
+pub fn sources(kind: &str, release: &Release) -> Result<Vec<String>> {
+    let mirror = match std::env::var("GPACK_MIRROR").ok().filter(|mirror| !mirror.is_empty()) {
+        Some(mirror) => mirror,
+        None => of_host()?.unwrap_or_else(|| DEFAULT.to_owned()),
+    };
+    let suites = [&release.root].into_iter().chain(&release.backports);
+    Ok(suites.map(|suite| format!("{kind} {mirror} {suite} main contrib non-free")).collect())
+}
+
+/// The host's choices about how old a mirror's index may be, as `NAME=VALUE`.
+pub fn age_settings() -> Result<Vec<String>> {
+    let mut settings = Vec::new();
+    for name in ["Acquire::Check-Valid-Until", "Acquire::Check-Date"] {
+        settings.extend(host_setting(name)?.map(|value| format!("{name}={value}")));
+    }
+    Ok(settings)
+}
+
+fn host_setting(name: &str) -> Result<Option<String>> {
+    if !process::is_installed("apt-config") {
+        return Ok(None);
+    }
+    let mut command = Command::new("apt-config");
+    command.args(["dump", "--format", "%v%n", name]);
+    Ok(process::capture(command)?.text.lines().next().filter(|value| !value.is_empty()).map(str::to_owned))
+}
+
+/// The variables through which apt reaches the mirror on this host.
+pub fn proxy_environment() -> Result<Vec<(String, String)>> {
+    let mut variables = Vec::new();
+    for scheme in ["http", "https"] {
+        let configured = host_setting(&format!("Acquire::{scheme}::Proxy"))?;
+        variables.extend(configured.filter(|url| url.contains("://")).map(|url| (format!("{scheme}_proxy"), url)));
+    }
+    let inherited =
+        ["http_proxy", "https_proxy", "no_proxy"].map(|name| Some((name.to_owned(), std::env::var(name).ok()?)));
+    variables.extend(inherited.into_iter().flatten());
+    Ok(variables)
+}

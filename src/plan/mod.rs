@@ -1,0 +1,320 @@
+//! Which file goes to which package, and why. A pure function that knows no distribution's syntax.
+
+mod owner;
+mod selectors;
+pub mod smoke;
+mod wording;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+
+pub use selectors::Selector;
+
+use crate::distro::Cpu;
+use crate::error::WorkFailed;
+use crate::installed::{Installed, Kind};
+use crate::profile::Strength;
+use crate::recipe::{Feature, Recipe};
+use crate::text;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    Tools,
+    /// Named after the library that leads it.
+    Library {
+        name: String,
+        abi: String,
+    },
+    Development,
+    Backend(String),
+    Data,
+    Documentation,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PlannedFile {
+    pub path: String,
+    pub kind: Kind,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    pub path: String,
+    pub target: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Package {
+    pub role: Role,
+    pub summary: String,
+    pub description: String,
+    pub files: Vec<PlannedFile>,
+    /// Select exactly its files, in a form that outlasts a new release or another CPU.
+    pub selectors: Vec<Selector>,
+    /// The project's own directories that hold its files and that no selector takes whole.
+    pub directories: Vec<String>,
+    /// Links that the packaging adds.
+    pub links: Vec<Link>,
+    /// Other packages of the project. A dependency is always on the same version.
+    pub relations: Vec<(Strength, Role)>,
+    /// Outside packages, each a list of alternatives.
+    pub wants: Vec<(Strength, Vec<String>)>,
+    /// The same files on every CPU.
+    pub independent: bool,
+    /// Its builds for several CPUs can be installed together.
+    pub coinstallable: bool,
+}
+
+/// Where in the build a backend-only package's plugin is made.
+#[derive(Clone, Debug, Default)]
+pub struct PartialBuild {
+    pub directory: String,
+    /// The sonames of the core's libraries, and the directories in which they are linked.
+    pub core_libraries: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub recipe: Recipe,
+    pub packages: Vec<Package>,
+    pub left_out: Vec<PlannedFile>,
+    /// The package that plugins belong to, which a backend-only plan does not hold.
+    pub core: Role,
+    pub partial: Option<PartialBuild>,
+}
+
+impl Role {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Tools => "tools",
+            Self::Library { .. } => "library",
+            Self::Development => "development",
+            Self::Backend(_) => "backend",
+            Self::Data => "data",
+            Self::Documentation => "documentation",
+        }
+    }
+
+    pub fn is_library(&self) -> bool {
+        matches!(self, Self::Library { .. })
+    }
+}
+
+impl Package {
+    /// Whether the dynamic loader has work to do for any of its files.
+    pub fn has_linked_files(&self) -> bool {
+        self.files.iter().any(|file| matches!(file.kind, Kind::Program | Kind::Library { .. } | Kind::Plugin))
+    }
+}
+
+/// Links through which CMake and pkg-config find a project in its private directory. What it
+/// bundles gets none, so that it cannot hide the system's copy.
+fn discovery_links(recipe: &Recipe, files: &[PlannedFile]) -> Vec<Link> {
+    let own = recipe.layout.own_directory();
+    let mut links: Vec<Link> = Vec::new();
+    for file in files.iter().filter(|_| recipe.layout.private) {
+        let mut parts = text::below(&file.path, &own).unwrap_or_default().split('/');
+        if let (Some(kind @ ("cmake" | "pkgconfig")), Some(name)) = (parts.next(), parts.next()) {
+            let path = format!("{}/{kind}/{name}", recipe.layout.libdir);
+            let is_bundled = recipe.bundled.iter().any(|bundled| name.trim_end_matches(".pc") == bundled.name);
+            if !is_bundled && links.iter().all(|link| link.path != path) {
+                links.push(Link { path, target: format!("{own}/{kind}/{name}") });
+            }
+        }
+    }
+    links
+}
+
+impl Plan {
+    pub fn make(recipe: &Recipe, installed: &[Installed], partial: Option<PartialBuild>) -> Result<Self> {
+        let rules = owner::Rules::new(recipe, installed, partial.is_some())?;
+        let mut owned = BTreeMap::<Role, Vec<PlannedFile>>::new();
+        let mut left_out = Vec::new();
+        for file in installed {
+            ensure!(
+                !file.path.contains(char::is_control),
+                "upstream installs {:?}, and no package can list a name with control characters",
+                file.path
+            );
+            let (role, reason) = rules.owner(file);
+            let planned = PlannedFile { path: file.path.clone(), kind: file.kind.clone(), reason };
+            role.map_or(&mut left_out, |role| owned.entry(role).or_default()).push(planned);
+        }
+        for feature in &recipe.features {
+            if let Some(plugin) =
+                feature.files.first().filter(|plugin| !installed.iter().any(|file| plugin.matches(&file.path)))
+            {
+                let name = &feature.name;
+                return Err(WorkFailed(format!("the {name} backend is on, but upstream installs no {}; look for its cause in the configure log, or use --without {name}", plugin.typed)).into());
+            }
+        }
+        ensure!(
+            !owned.is_empty(),
+            "upstream's CMake installs nothing; `gpack options` may show a switch that turns installing on"
+        );
+        let mut plan = Self { recipe: recipe.clone(), packages: Vec::new(), left_out, core: rules.core, partial };
+        let index = selectors::Index::new(recipe, &owned, &plan.left_out);
+        let roles: Vec<Role> = owned.keys().cloned().collect();
+        plan.packages = owned.iter().map(|(role, files)| plan.package(role, files, &index, &roles)).collect();
+        Ok(plan)
+    }
+
+    fn package(&self, role: &Role, files: &[PlannedFile], index: &selectors::Index<'_>, roles: &[Role]) -> Package {
+        let recipe = &self.recipe;
+        let in_libdir = |file: &PlannedFile| text::below(&file.path, &recipe.layout.libdir).is_some();
+        let is_portable = |file: &PlannedFile| matches!(file.kind, Kind::Other | Kind::Directory) && !in_libdir(file);
+        let (selectors, directories) = index.select(role, files);
+        let (summary, description) = wording::describe(recipe, role, files, roles);
+        let feature = self.feature_of(role);
+        let driver = feature.and_then(|feature| feature.gpu.as_ref()).map(|gpu| gpu.driver_packages.clone());
+        let wants = [
+            (Strength::Recommends, feature.map(|feature| feature.works_with.clone())),
+            (recipe.profile.driver_dependency.unwrap_or(Strength::Recommends), driver),
+        ];
+        Package {
+            role: role.clone(),
+            summary,
+            description,
+            files: files.to_vec(),
+            selectors,
+            directories,
+            links: discovery_links(recipe, files),
+            relations: self.relations(role, roles),
+            wants: wants
+                .into_iter()
+                .filter_map(|(strength, packages)| Some((strength, packages.filter(|list| !list.is_empty())?)))
+                .collect(),
+            independent: !matches!(role, Role::Backend(_))
+                && files.iter().all(is_portable)
+                && !(*role == Role::Development && self.core.is_library()),
+            coinstallable: *role != Role::Tools && files.iter().all(|file| in_libdir(file) || is_portable(file)),
+        }
+    }
+
+    fn relations(&self, role: &Role, roles: &[Role]) -> Vec<(Strength, Role)> {
+        let mut relations = Vec::new();
+        for other in roles.iter().filter(|other| *other != role) {
+            let strength = match (role, other) {
+                (Role::Tools | Role::Development, Role::Library { .. }) => Strength::Depends,
+                (_, Role::Data) if *role == self.core => Strength::Depends,
+                (_, Role::Backend(_))
+                    if *role == self.core && self.feature_of(other).is_some_and(|feature| feature.recommended) =>
+                {
+                    Strength::Recommends
+                }
+                (_, Role::Backend(_)) if *role == self.core => Strength::Suggests,
+                (Role::Development, Role::Documentation) => Strength::Suggests,
+                _ => continue,
+            };
+            relations.push((strength, other.clone()));
+        }
+        if matches!(role, Role::Backend(_)) && (self.partial.is_some() || roles.contains(&self.core)) {
+            relations.push((Strength::Depends, self.core.clone()));
+        }
+        if *role == self.core {
+            relations.extend(
+                self.recipe.separate_backends.iter().map(|name| (Strength::Suggests, Role::Backend(name.clone()))),
+            );
+        }
+        relations
+    }
+
+    pub fn feature_of(&self, role: &Role) -> Option<&Feature> {
+        match role {
+            Role::Backend(name) => self.recipe.feature(name),
+            _ => None,
+        }
+    }
+
+    /// The CPU architectures that a package is built for; empty for all.
+    pub fn cpus_of(&self, role: &Role) -> &[Cpu] {
+        self.feature_of(role).map_or(&[], |feature| &feature.cpus)
+    }
+
+    /// Whether the packaging of both plans would be the same.
+    pub fn packs_like(&self, other: &Self) -> bool {
+        let outline = |plan: &Self| {
+            let packages = plan
+                .packages
+                .iter()
+                .map(|package| Package { files: Vec::new(), ..package.clone() })
+                .collect::<Vec<_>>();
+            let linked: Vec<bool> = plan.packages.iter().map(Package::has_linked_files).collect();
+            let special = plan
+                .private_libraries()
+                .into_keys()
+                .chain(plan.device_code_suffixes())
+                .map(str::to_owned)
+                .collect::<Vec<_>>();
+            (packages, linked, special, plan.left_out.iter().map(|file| file.path.clone()).collect::<Vec<_>>())
+        };
+        outline(self) == outline(other)
+    }
+
+    /// Whether someone who wants to use the project needs this package.
+    pub fn is_installed_by_default(&self, role: &Role) -> bool {
+        match role {
+            Role::Backend(_) => {
+                self.feature_of(role).is_some_and(|feature| feature.recommended || feature.gpu.is_some())
+                    || self.partial.is_some()
+            }
+            Role::Development => !self.has(&Role::Tools),
+            Role::Documentation => false,
+            _ => true,
+        }
+    }
+
+    pub fn has(&self, role: &Role) -> bool {
+        self.packages.iter().any(|package| package.role == *role)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (&Package, &PlannedFile)> {
+        self.packages.iter().flat_map(|package| package.files.iter().map(move |file| (package, file)))
+    }
+
+    /// The shared libraries of the project that only its own packages may use, with their owners.
+    pub fn private_libraries(&self) -> BTreeMap<&str, &Role> {
+        let is_private = |file: &PlannedFile| text::parent(&file.path) != self.recipe.layout.libdir;
+        let sonames =
+            self.files().filter(|(_, file)| is_private(file)).filter_map(|(package, file)| match &file.kind {
+                Kind::Library { soname } => Some((soname.as_str(), &package.role)),
+                _ => None,
+            });
+        let of_core = self
+            .partial
+            .iter()
+            .flat_map(|partial| &partial.core_libraries)
+            .map(|(soname, _)| (soname.as_str(), &self.core));
+        sonames.chain(of_core).collect()
+    }
+
+    /// The pkg-config files whose users need a run path to find the private libraries.
+    pub fn needs_run_path(&self) -> impl Iterator<Item = &str> {
+        self.packages
+            .iter()
+            .flat_map(|package| &package.links)
+            .map(|link| link.target.as_str())
+            .filter(|target| target.ends_with(".pc"))
+    }
+
+    /// The names of files that dwz cannot read.
+    pub fn unfit_for_dwz(&self) -> Vec<&str> {
+        let breaks = |package: &Package| {
+            self.feature_of(&package.role)
+                .and_then(|feature| feature.gpu.as_ref())
+                .is_some_and(|gpu| gpu.toolchain.breaks_dwz)
+        };
+        self.files().filter(|(package, _)| breaks(package)).map(|(_, file)| text::base_name(&file.path)).collect()
+    }
+
+    /// How the names of GPU code objects end. Stripping them breaks them.
+    pub fn device_code_suffixes(&self) -> std::collections::BTreeSet<&str> {
+        let names =
+            self.files().filter(|(_, file)| file.kind == Kind::DeviceCode).map(|(_, file)| text::base_name(&file.path));
+        names
+            .map(|name| name.rfind('.').filter(|dot| !name[*dot..].starts_with(".so")).map_or(name, |dot| &name[dot..]))
+            .collect()
+    }
+}

@@ -1,0 +1,153 @@
+//! The rules that give each installed file one owner.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::Role;
+use crate::installed::{Installed, Kind, split_soname};
+use crate::pattern::Pattern;
+use crate::profile::Placement;
+use crate::recipe::Recipe;
+use crate::text;
+
+pub struct Rules<'a> {
+    recipe: &'a Recipe,
+    pub core: Role,
+    left_out: Vec<(Pattern, &'a String)>,
+    placed: Vec<(Pattern, Placement)>,
+    core_plugins: Vec<Pattern>,
+    has_programs: bool,
+    /// The public libraries, by name and ABI.
+    libraries: BTreeSet<(&'a str, &'a str)>,
+}
+
+fn is_under(path: &str, directories: &[&str]) -> bool {
+    directories.iter().any(|directory| path == *directory || text::below(path, directory).is_some())
+}
+
+fn is_for_developers(path: &str) -> bool {
+    let has_directory = |name: &str| path.split('/').any(|part| part == name);
+    is_under(path, &["/usr/include", "/usr/share/man/man3"])
+        || [".a", ".pc", ".cmake"].iter().any(|suffix| path.ends_with(suffix))
+        || has_directory("cmake")
+        || has_directory("pkgconfig")
+}
+
+impl<'a> Rules<'a> {
+    pub fn new(recipe: &'a Recipe, installed: &'a [Installed], is_partial: bool) -> Result<Self> {
+        let (profile, layout) = (&recipe.profile, &recipe.layout);
+        let libraries = installed.iter().filter_map(|file| match &file.kind {
+            Kind::Library { soname } => Some(split_soname(soname)),
+            _ => None,
+        });
+        let libraries: BTreeSet<(&str, &str)> = libraries.map(|(name, abi)| (name, abi.unwrap_or_default())).collect();
+        let main = Role::Library { name: layout.library.clone(), abi: layout.abi.clone() };
+        Ok(Self {
+            recipe,
+            core: if libraries.is_empty() && !is_partial { Role::Tools } else { main },
+            left_out: Pattern::all(profile.leave_out.keys())?.into_iter().zip(profile.leave_out.values()).collect(),
+            placed: Pattern::all(profile.place.keys())?.into_iter().zip(profile.place.values().copied()).collect(),
+            core_plugins: Pattern::all(profile.plugins.iter().flat_map(|plugins| &plugins.core))?,
+            has_programs: installed.iter().any(|file| is_under(&file.path, &["/usr/bin", "/usr/sbin"])),
+            libraries,
+        })
+    }
+
+    /// The package of a file, or none if it is left out, and the reason.
+    pub fn owner(&self, file: &Installed) -> (Option<Role>, String) {
+        if let Some((_, reason)) = self.left_out.iter().find(|(pattern, _)| pattern.matches(&file.path)) {
+            return (None, text::one_line(reason));
+        }
+        if let Some(feature) =
+            self.recipe.features.iter().find(|feature| feature.files.iter().any(|pattern| pattern.matches(&file.path)))
+        {
+            return (Some(Role::Backend(feature.name.clone())), format!("part of the {} backend", feature.name));
+        }
+        if self.recipe.only.is_some() {
+            return (None, "comes from the core's source package".to_owned());
+        }
+        if let Some((pattern, placement)) = self.placed.iter().find(|(pattern, _)| pattern.matches(&file.path)) {
+            let role = match placement {
+                Placement::Library => self.core.clone(),
+                Placement::Development => Role::Development,
+                Placement::Tools => Role::Tools,
+                Placement::Data => Role::Data,
+                Placement::Documentation => Role::Documentation,
+            };
+            return (Some(role), format!("the profile places {} here", pattern.typed));
+        }
+        let (role, reason) = self.by_kind(file).unwrap_or_else(|| self.by_path(&file.path));
+        (role, reason.to_owned())
+    }
+
+    fn by_kind(&self, file: &Installed) -> Option<(Option<Role>, &'static str)> {
+        let (role, reason) = match &file.kind {
+            Kind::Library { .. } if text::parent(&file.path) != self.recipe.layout.libdir => {
+                (self.core.clone(), "private library")
+            }
+            Kind::Library { soname } => (self.library_package(soname), "shared library"),
+            Kind::LinkerName => (Role::Development, "the linker's name for a library"),
+            Kind::Plugin
+                if self.core_plugins.is_empty()
+                    || self.core_plugins.iter().any(|pattern| pattern.matches(&file.path)) =>
+            {
+                (self.core.clone(), "plugin that the core needs")
+            }
+            Kind::Plugin => {
+                let name = split_soname(text::base_name(&file.path)).0;
+                let name = name.rsplit(['-', '_']).next().unwrap_or(name).to_lowercase();
+                (
+                    Role::Backend(name.replace(|c: char| !c.is_ascii_alphanumeric(), "-")),
+                    "plugin that the core works without",
+                )
+            }
+            Kind::Program => (Role::Tools, "program"),
+            _ => return None,
+        };
+        Some((Some(role), reason))
+    }
+
+    /// Libraries share a package when their names and ABI numbers show that they change together.
+    fn library_package(&self, soname: &str) -> Role {
+        let (name, abi) = split_soname(soname);
+        let abi = abi.unwrap_or_default();
+        let leads = |(other, other_abi): &&(&str, &str)| {
+            *other_abi == abi && name.strip_prefix(other).is_some_and(|rest| rest.starts_with(['-', '_']))
+        };
+        let leader = self.libraries.iter().find(leads).map_or(name, |(leader, _)| leader);
+        Role::Library { name: leader.to_owned(), abi: abi.to_owned() }
+    }
+
+    fn by_path(&self, path: &str) -> (Option<Role>, &'static str) {
+        let with_programs = [
+            "/usr/share/man",
+            "/usr/share/applications",
+            "/usr/share/bash-completion",
+            "/usr/share/zsh",
+            "/usr/share/icons",
+            "/usr/share/metainfo",
+            "/usr/libexec",
+            "/usr/lib/systemd",
+        ];
+        let (role, reason) = if path.ends_with(".la") {
+            return (None, "libtool archives are not shipped");
+        } else if is_under(path, &["/usr/share/doc"]) {
+            (Role::Documentation, "documentation")
+        } else if is_for_developers(path) {
+            (Role::Development, "needed to build against the project")
+        } else if is_under(path, &["/usr/bin", "/usr/sbin"]) {
+            (Role::Tools, "program")
+        } else if self.has_programs && is_under(path, &with_programs) {
+            (Role::Tools, "belongs with the programs")
+        } else if self.core == Role::Tools && !self.has_programs {
+            (Role::Development, "the project has nothing to run")
+        } else if self.core == Role::Tools || is_under(path, &[&self.recipe.layout.libdir]) {
+            (self.core.clone(), "used at run time")
+        } else {
+            // Two ABI versions of a library can be installed together only if they share no file.
+            (Role::Data, "used at run time, under a name that does not change with the ABI")
+        };
+        (Some(role), reason)
+    }
+}

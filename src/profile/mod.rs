@@ -1,0 +1,246 @@
+//! A profile: what a person wrote about a project. The comments here are the published schema's.
+
+mod load;
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use load::{Loaded, is_profile_file};
+
+use crate::distro::Cpu;
+
+/// The newest profile format that this release reads.
+pub const FORMAT: u32 = 1;
+
+/// CMake variables and their values, exactly as typed.
+pub type Options = IndexMap<String, Scalar>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(extend("type" = ["string", "number", "boolean"]))]
+pub struct Scalar(pub String);
+
+/// How to package one project. Every key is optional.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
+pub struct Profile {
+    /// The version of the profile format: 1.
+    pub format: Option<u32>,
+    /// A built-in profile or a profile file to start from. Maps are merged and lists are appended.
+    pub extends: Option<String>,
+    /// The source package's name.
+    pub name: Option<String>,
+    /// What the project is, in one line without a full stop.
+    pub summary: Option<String>,
+    /// One or more paragraphs about the project.
+    pub description: Option<String>,
+    /// The project's web page.
+    pub homepage: Option<String>,
+    /// `Name <address>` of whoever maintains the packages.
+    pub maintainer: Option<String>,
+    /// The SPDX expression for files that state no licence, when upstream has no licence file.
+    pub license: Option<String>,
+    /// The copyright holder of files that name none, such as `2026 The authors`.
+    pub copyright: Option<String>,
+    /// The packaging's part of the version, in place of the target's default.
+    pub revision: Option<String>,
+    /// The version's epoch, for replacing a package whose version sorts higher.
+    pub epoch: Option<u32>,
+    /// The number of the Debian bug that the first upload closes.
+    pub closes: Option<u32>,
+    /// The Debian section of the programs' package.
+    pub section: Option<String>,
+    /// Where releases come from and how they are numbered.
+    pub upstream: Upstream,
+    /// The main library, without `lib` and `.so`. It names the library packages.
+    pub library: Option<String>,
+    /// Put libraries and headers in directories of their own, since their ABI is not stable.
+    pub private: Option<bool>,
+    /// Copies of other projects inside this one.
+    pub bundles: Vec<Bundle>,
+    /// What a release must have for this profile to serve it.
+    pub requires: Vec<Requirement>,
+    /// CMake variables to set. One that upstream does not use is an error.
+    pub options: Options,
+    /// CMake variables to set in the releases that declare them.
+    pub options_if_declared: Options,
+    /// Build dependencies, by their names in gpack's table or under `define-dependencies`.
+    pub dependencies: Vec<String>,
+    /// Additions to gpack's table of dependencies.
+    pub define_dependencies: IndexMap<String, DependencyEntry>,
+    /// Where plugins go, for a project that loads its backends at run time.
+    pub plugins: Option<Plugins>,
+    /// Patches, applied in this order.
+    pub patches: Vec<PatchEntry>,
+    /// What `--with` and `--without` switch.
+    pub features: IndexMap<String, Feature>,
+    /// Installed files that gpack would place wrongly: a pattern, and the kind of package it belongs in.
+    pub place: IndexMap<String, Placement>,
+    /// Installed files to ship in no package: a pattern, and the reason.
+    pub leave_out: IndexMap<String, String>,
+    /// How strongly a backend asks for its GPU's driver. The default is `recommends`.
+    pub driver_dependency: Option<Strength>,
+    /// Rules whose findings are acceptable here: the rule, and the reason.
+    pub allow: IndexMap<String, String>,
+    /// Checks of the installed packages.
+    pub tests: Tests,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
+pub struct Upstream {
+    /// The URL of upstream's git repository.
+    pub git: Option<String>,
+    /// What precedes the number in tags that count builds. With `b`, tag `b9585` is version 0.0.9585.
+    pub build_tag_prefix: Option<String>,
+    /// The CMake variables that hold the parts of the version.
+    pub version_variables: Vec<String>,
+    /// The CMake variable that takes the build number, which upstream would ask git for.
+    pub build_number_option: Option<String>,
+    /// The CMake variable that takes the commit, which upstream would ask git for.
+    pub commit_option: Option<String>,
+    /// Files to keep out of a tarball that gpack makes: a pattern from the top of the tree, and the reason.
+    pub exclude: IndexMap<String, String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Bundle {
+    /// The bundled project's name.
+    pub name: String,
+    /// Where it lies in the source tree.
+    pub directory: String,
+    /// A profile whose options, features, plugins and patches apply to the copy.
+    pub profile: Option<String>,
+    /// The feature that uses the system's copy instead.
+    pub replaced_by: Option<String>,
+}
+
+/// Something that a release has or lacks. All the keys given must hold.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
+pub struct Condition {
+    /// A CMake option or cache variable that upstream declares.
+    pub option: Option<String>,
+    /// A file that exists.
+    pub file: Option<String>,
+    /// Text in that file.
+    pub contains: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Requirement {
+    /// What must hold.
+    pub that: Condition,
+    /// What to tell the user when it does not.
+    pub otherwise: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
+pub struct DependencyEntry {
+    /// The packages, by `DISTRO` or `DISTRO:RELEASE`. An empty list means that there are none.
+    pub packages: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
+pub struct Plugins {
+    /// The CMake variable that takes the plugin directory.
+    pub option: Option<String>,
+    /// The directory's name, under the project's own in the library directory. The ABI number is appended.
+    pub directory: Option<String>,
+    /// The plugins that the core cannot work without.
+    pub core: Vec<String>,
+    /// The plugins among which one is chosen for the CPU at run time. They may use any instructions.
+    pub cpu_variants: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct PatchEntry {
+    /// A patch file or quilt directory, relative to the profile, or the name of a patch that gpack ships.
+    pub file: String,
+    /// Apply it only to releases where this holds.
+    pub when: Option<Condition>,
+    /// Skip it in releases where this holds.
+    pub unless: Option<Condition>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
+pub struct Feature {
+    /// On without being asked for, wherever the release and the target allow.
+    pub default: Option<bool>,
+    /// Its name in a package's summary.
+    pub title: Option<String>,
+    /// What its package is for.
+    pub description: Option<String>,
+    /// CMake variables to set. A release that does not declare the first one lacks the feature.
+    pub options: Options,
+    /// CMake variables to set in the releases that declare them.
+    pub options_if_declared: Options,
+    /// CMake variables to set on one distribution only.
+    pub distro_options: BTreeMap<String, Options>,
+    /// Its build dependencies.
+    pub dependencies: Vec<String>,
+    /// The GPU toolchain that compiles it: `cuda` or `hip`.
+    pub toolchain: Option<String>,
+    /// The CPU architectures that it builds on, if not all.
+    pub architectures: Vec<Cpu>,
+    /// The files of its backend package. The first pattern is the plugin, which must get installed.
+    pub files: Vec<String>,
+    /// The core recommends its package, instead of only suggesting it.
+    pub recommended: Option<bool>,
+    /// Packages that make the backend useful, by distribution. One of them is recommended.
+    pub works_with: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Strength {
+    Depends,
+    Recommends,
+    Suggests,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Placement {
+    Library,
+    Development,
+    Tools,
+    Data,
+    Documentation,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
+pub struct Tests {
+    /// Shell commands that must succeed once the programs are installed.
+    pub commands: Vec<String>,
+    /// A program that must build and run against the development package.
+    pub consumer: Option<Consumer>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Consumer {
+    /// The name for `find_package`.
+    pub cmake_package: String,
+    /// The target to link.
+    pub cmake_target: String,
+    /// The pkg-config module.
+    pub pkg_config: Option<String>,
+    /// The program, in C++.
+    pub source: String,
+}
+
+/// The JSON Schema of a profile, for editors.
+pub fn schema() -> serde_json::Value {
+    schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Profile>().to_value()
+}

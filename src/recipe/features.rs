@@ -1,0 +1,187 @@
+//! Decides which features are on. A default that cannot be had is dropped; a request is met or refused.
+
+use anyhow::{Context, Result, bail, ensure};
+use indexmap::IndexMap;
+
+use super::{Define, Dependency, Feature, Gpu, Request, Upstream, declared_defines, defines};
+use crate::cmake::options::{Declared, truth};
+use crate::distro::Target;
+use crate::pattern::Pattern;
+use crate::profile::{self, DependencyEntry, Loaded};
+use crate::report::Reporter;
+use crate::{embedded, text};
+
+#[derive(Default)]
+pub struct Chosen {
+    pub on: Vec<Feature>,
+    pub switched_off: Vec<Define>,
+    pub separate_backends: Vec<String>,
+    /// The project's own, whatever the features.
+    pub dependencies: Vec<Dependency>,
+}
+
+/// A value, or the reason why this release or target cannot have it.
+pub type Available<T> = std::result::Result<T, String>;
+
+struct Resolver<'a> {
+    loaded: &'a Loaded,
+    request: &'a Request,
+    target: &'a Target,
+    builder: Target,
+    upstream: &'a Upstream<'a>,
+    table: IndexMap<String, DependencyEntry>,
+}
+
+fn off_defines(feature: &profile::Feature, declared: &Declared) -> Vec<Define> {
+    let may_be_on = |name: &str| declared.get(name).is_some_and(|option| truth(&option.default) != Some(false));
+    let switches = feature.options.iter().filter(|(name, value)| truth(&value.0) == Some(true) && may_be_on(name));
+    switches.map(|(name, _)| Define::text(name, "OFF")).collect()
+}
+
+impl Resolver<'_> {
+    fn dependencies(&self, names: &[String]) -> Result<Available<Vec<Dependency>>> {
+        let mut found = Vec::new();
+        for name in names {
+            let entry = self.table.get(name).with_context(|| {
+                let hint = text::suggestion(name, self.table.keys());
+                let hint =
+                    if hint.is_empty() { "; name its packages under `define-dependencies`".to_owned() } else { hint };
+                format!("{}: unknown dependency `{name}`{hint}", self.loaded.place_of(name))
+            })?;
+            let packages =
+                |target: &Target| target.pick(&entry.packages).filter(|packages| !packages.is_empty()).cloned();
+            match packages(self.target) {
+                Some(packages_there) => {
+                    found.push(Dependency { packages: packages_there, in_root: packages(&self.builder) })
+                }
+                None => return Ok(Err(format!("{} has no package for {name}", self.target.label()))),
+            }
+        }
+        Ok(Ok(found))
+    }
+
+    fn feature(&self, name: &str, written: &profile::Feature) -> Result<Available<Feature>> {
+        let declared = self.upstream.declared;
+        let mut dependencies = match self.dependencies(&written.dependencies)? {
+            Ok(dependencies) => dependencies,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        if let Some(switch) = written
+            .options
+            .keys()
+            .next()
+            .filter(|switch| !declared.contains_key(*switch) && !switch.starts_with("CMAKE_"))
+        {
+            return Ok(Err(format!("this release has no option {switch}")));
+        }
+        let mut feature = Feature {
+            name: name.to_owned(),
+            title: written.title.as_deref().map_or(name.to_owned(), text::one_line),
+            description: written.description.clone(),
+            defines: [defines(&written.options), declared_defines(&written.options_if_declared, declared)].concat(),
+            target_defines: self.target.pick(&written.distro_options).map(defines).unwrap_or_default(),
+            off_defines: off_defines(written, declared),
+            cpus: written.architectures.clone(),
+            files: Pattern::all(&written.files)?,
+            recommended: written.recommended.unwrap_or(false),
+            works_with: self.target.pick(&written.works_with).cloned().unwrap_or_default(),
+            ..Feature::default()
+        };
+        if let Some(toolchain) = &written.toolchain {
+            let gpu = match Gpu::resolve(toolchain, written, self.request, self.target, self.upstream.listing)? {
+                Ok(gpu) => gpu,
+                Err(reason) => return Ok(Err(reason)),
+            };
+            // Another distribution's SDK would prove nothing about the target's.
+            let in_root = (self.builder.label() == self.target.label()).then(|| gpu.sdk.packages.clone());
+            dependencies.push(Dependency { packages: gpu.sdk.packages.clone(), in_root });
+            feature.defines.extend(gpu.defines());
+            if feature.cpus.is_empty() {
+                feature.cpus = gpu.toolchain.cpus.clone();
+            }
+            feature.gpu = Some(gpu);
+        }
+        Ok(Ok(Feature { dependencies, ..feature }))
+    }
+
+    fn check_request(&self) -> Result<()> {
+        let (features, request) = (&self.loaded.profile.features, self.request);
+        for name in request.with.iter().chain(&request.without).chain(&request.only) {
+            let known = if features.is_empty() {
+                "none; a profile defines them".to_owned()
+            } else {
+                text::list(features.keys())
+            };
+            ensure!(
+                features.contains_key(name),
+                "unknown feature `{name}` (known: {known}){}",
+                text::suggestion(name, features.keys())
+            );
+        }
+        if let Some(name) = request.with.iter().chain(&request.only).find(|name| request.without.contains(name)) {
+            bail!("`{name}` is both asked for and switched off; keep one of the two");
+        }
+        if let Some(name) = request.only.as_ref().filter(|name| features[*name].files.is_empty()) {
+            bail!("--only takes a backend, and `{name}` has no package of its own");
+        }
+        // What a profile adds to a misspelt name is a new feature that does nothing.
+        if let Some((name, _)) =
+            features.iter().find(|(_, feature)| feature.options.is_empty() && feature.dependencies.is_empty())
+        {
+            let others = features.keys().filter(|other| *other != name);
+            bail!(
+                "{}: the feature `{name}` has no `options`{}",
+                self.loaded.place_of(name),
+                text::suggestion(name, others)
+            );
+        }
+        Ok(())
+    }
+}
+
+pub fn choose(
+    loaded: &Loaded,
+    request: &Request,
+    target: &Target,
+    upstream: &Upstream<'_>,
+    reporter: &dyn Reporter,
+) -> Result<Chosen> {
+    let mut table: IndexMap<String, DependencyEntry> = embedded::table("dependencies.yaml")?;
+    for (name, entry) in &loaded.profile.define_dependencies {
+        table.entry(name.clone()).or_default().packages.extend(entry.packages.clone());
+    }
+    let resolver = Resolver { loaded, request, target, builder: target.builder()?, upstream, table };
+    resolver.check_request()?;
+    let dependencies = resolver.dependencies(&loaded.profile.dependencies)?.map_err(anyhow::Error::msg)?;
+    let mut chosen = Chosen { dependencies, ..Chosen::default() };
+    for (name, written) in &loaded.profile.features {
+        let is_asked = request.with.contains(name) || request.only.as_ref() == Some(name);
+        let is_default = written.default == Some(true) && request.only.is_none() && !request.without.contains(name);
+        if is_asked || is_default {
+            match resolver.feature(name, written)? {
+                Ok(feature) if is_asked && !feature.builds_on(target.cpu) => {
+                    bail!("cannot build {name}: it does not support {}", target.cpu.rpm_name());
+                }
+                Ok(feature) => {
+                    chosen.on.push(feature);
+                    continue;
+                }
+                Err(reason) if is_asked => bail!("cannot build {name}: {reason}"),
+                Err(reason) => reporter.note(&format!("{name} is off: {reason}")),
+            }
+        }
+        chosen.switched_off.extend(off_defines(written, upstream.declared));
+        if written.toolchain.is_some() && !written.files.is_empty() {
+            chosen.separate_backends.push(name.clone());
+        }
+    }
+    let is_used = |architecture: &&String| {
+        chosen.on.iter().flat_map(|feature| &feature.gpu).any(|gpu| gpu.toolchain.owns(architecture))
+    };
+    if let Some(unused) = request.gpu_architectures.iter().find(|architecture| !is_used(architecture)) {
+        bail!(
+            "no backend that is on compiles for --gpu-arch {unused}; sm_NN needs --with cuda and gfxNNN needs --with hip"
+        );
+    }
+    Ok(chosen)
+}

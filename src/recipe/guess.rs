@@ -1,0 +1,112 @@
+//! What upstream's own files say about the project, for where the profile is silent.
+
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result};
+use regex::Regex;
+
+use super::{Upstream, check_package_name};
+use crate::cmake::listing::{LISTS, Listing};
+use crate::files::{self, MIB};
+use crate::profile::Profile;
+use crate::text;
+
+const SUMMARY_WIDTH: usize = 56;
+
+static MARKUP: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])|<[^>]*>|[*`]").expect("a valid pattern"));
+static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)^(.{1,60}? (is|are|provides|contains|implements) )?((an?|the) )?").expect("a valid pattern")
+});
+
+pub struct About {
+    pub summary: String,
+    pub description: String,
+    pub homepage: Option<String>,
+}
+
+/// The value after `keyword` in the top `project` command, or its name if there is no keyword.
+fn project_argument(listing: &Listing, keyword: Option<&str>) -> Option<String> {
+    let arguments = &listing.commands("project").next()?.command.arguments;
+    let index = keyword.map_or(Some(0), |keyword| Some(arguments.iter().position(|word| word == keyword)? + 1))?;
+    arguments.get(index).filter(|value| !value.contains("${")).cloned()
+}
+
+/// The source package's name. `label` is what the source was called where it came from.
+pub fn project_name(profile: &Profile, listing: &Listing, label: Option<&str>) -> Result<String> {
+    let guessed = || {
+        Some(
+            label
+                .map(str::to_owned)
+                .or_else(|| project_argument(listing, None))?
+                .to_lowercase()
+                .replace(['_', ' '], "-"),
+        )
+    };
+    let name = profile
+        .name
+        .clone()
+        .or_else(guessed)
+        .context("the project has no name in its CMake files; give `name` in a profile")?;
+    check_package_name(&name, "the name").context("give another `name` in a profile")?;
+    Ok(name)
+}
+
+pub fn cmake_directory(listing: &Listing) -> String {
+    let top = listing.statements.first().filter(|statement| text::base_name(&statement.file) == LISTS);
+    top.map(|statement| text::parent(&statement.file)).unwrap_or_default().to_owned()
+}
+
+/// The first paragraph of the README that is prose.
+fn introduction(upstream: &Upstream<'_>) -> Option<String> {
+    let name = files::names(upstream.tree).ok()?.into_iter().find(|name| name.to_lowercase().starts_with("readme"))?;
+    let path = upstream.tree.join(name);
+    let readme = text::read(Some(&path).filter(|path| !path.is_symlink())?, MIB).ok()?;
+    let is_text =
+        |line: &&str| !line.trim_start().starts_with(['#', '=', '-', '|', '!', '>', '<']) && !line.contains("[![");
+    let mut paragraphs = readme.split("\n\n").filter(|block| !block.contains("```")).map(|block| {
+        text::one_line(&MARKUP.replace_all(&block.lines().filter(is_text).collect::<Vec<_>>().join(" "), "$1"))
+    });
+    paragraphs.find(|paragraph| paragraph.split(' ').count() >= 5 && !paragraph.to_lowercase().contains("copyright"))
+}
+
+/// The gist of a first sentence, short enough to leave room for a package's role.
+fn headline(sentence: &str) -> String {
+    let gist = INTRODUCTION.replace(sentence.split(". ").next().unwrap_or_default(), "").into_owned();
+    let is_cut = gist.len() > SUMMARY_WIDTH;
+    let clause = [", ", " that ", " which ", " ("]
+        .iter()
+        .filter_map(|stop| gist.find(stop))
+        .filter(|at| is_cut && *at > 15)
+        .min();
+    let line = text::wrap_paragraphs(&gist[..clause.unwrap_or(gist.len())], SUMMARY_WIDTH)
+        .into_iter()
+        .next()
+        .unwrap_or_default();
+    let mut words: Vec<&str> = line.trim_end_matches(['.', ',', ':']).split(' ').collect();
+    while words.len() > 1
+        && words
+            .last()
+            .is_some_and(|word| ["a", "an", "and", "by", "for", "in", "of", "on", "the", "to", "with"].contains(word))
+    {
+        words.pop();
+    }
+    words.join(" ")
+}
+
+pub fn about(profile: &Profile, upstream: &Upstream<'_>) -> Result<About> {
+    let stated = project_argument(upstream.listing, Some("DESCRIPTION"));
+    let description =
+        profile.description.clone().or_else(|| introduction(upstream)).or(stated.clone()).or(profile.summary.clone());
+    let description = description.with_context(|| {
+        format!("{} says what it is neither in a README nor in `project(DESCRIPTION)`; give `summary` and `description` in a profile", upstream.name)
+    })?;
+    let summary =
+        profile.summary.as_deref().map_or_else(|| headline(stated.as_ref().unwrap_or(&description)), text::one_line);
+    let homepage = profile
+        .homepage
+        .clone()
+        .or_else(|| project_argument(upstream.listing, Some("HOMEPAGE_URL")))
+        .or(upstream.homepage.map(str::to_owned));
+    Ok(About { summary, description, homepage: homepage.map(|url| text::one_line(&url).replace(' ', "%20")) })
+}

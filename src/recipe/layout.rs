@@ -1,0 +1,94 @@
+//! Where libraries, headers and plugins go, and the CMake variables that put them there.
+
+use anyhow::{Result, ensure};
+
+use super::{Define, Value, check_package_name};
+use crate::distro::Target;
+use crate::installed::{Installed, Kind, split_soname};
+use crate::profile::Profile;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// The distribution's library directory.
+    pub libdir: String,
+    name: String,
+    pub private: bool,
+    /// The main library's name, without `lib` and `.so`.
+    pub library: String,
+    /// The version in its soname; empty if it has none.
+    pub abi: String,
+    plugin_option: Option<String>,
+    plugin_directory: String,
+}
+
+impl Layout {
+    /// The ABI starts as a guess, which [`Self::corrected`] checks once CMake has run.
+    pub fn new(name: &str, profile: &Profile, target: &Target, version: &str) -> Result<Self> {
+        let plugins = profile.plugins.clone().unwrap_or_default();
+        let plugin_directory = plugins.directory.unwrap_or_else(|| "plugins".to_owned());
+        check_package_name(&plugin_directory, "the plugin directory")?;
+        Ok(Self {
+            libdir: target.libdir(),
+            name: name.to_owned(),
+            private: profile.private.unwrap_or(false),
+            library: profile.library.clone().unwrap_or_else(|| name.trim_start_matches("lib").to_owned()),
+            abi: version.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default().to_owned(),
+            plugin_option: plugins.option,
+            plugin_directory,
+        })
+    }
+
+    /// The layout that suits the libraries which CMake is about to install.
+    pub fn corrected(&self, profile: &Profile, installed: &[Installed]) -> Result<Self> {
+        let sonames = installed.iter().filter_map(|file| match &file.kind {
+            Kind::Library { soname } => Some(split_soname(soname)),
+            _ => None,
+        });
+        let sonames: Vec<(&str, Option<&str>)> = sonames.collect();
+        let likeness = |name: &str| strsim::jaro_winkler(&name.to_lowercase(), &self.library.to_lowercase());
+        let main = sonames.iter().max_by(|a, b| likeness(a.0).total_cmp(&likeness(b.0)));
+        if let Some(wanted) = &profile.library {
+            ensure!(
+                main.is_some_and(|(name, _)| name == wanted),
+                "the profile's `library` is lib{wanted}, but the build installs no shared library of that name"
+            );
+        }
+        let (library, abi) = main.map_or((self.library.as_str(), None), |main| *main);
+        Ok(Self { library: library.to_owned(), abi: abi.unwrap_or_default().to_owned(), ..self.clone() })
+    }
+
+    /// The project's own directory under the library directory.
+    pub fn own_directory(&self) -> String {
+        format!("{}/{}", self.libdir, self.name)
+    }
+
+    /// Where its shared libraries belong.
+    pub fn library_directory(&self) -> String {
+        if self.private { self.own_directory() } else { self.libdir.clone() }
+    }
+
+    fn plugin_tail(&self) -> String {
+        format!("/{}/{}{}", self.name, self.plugin_directory, self.abi)
+    }
+
+    /// The option that names the plugin directory, and that directory.
+    pub fn plugins(&self) -> Option<(&str, String)> {
+        Some((self.plugin_option.as_deref()?, format!("{}{}", self.libdir, self.plugin_tail())))
+    }
+
+    pub fn defines(&self) -> Vec<Define> {
+        let define = |name: &str, value: Value| Define { name: name.to_owned(), value };
+        let mut defines = Vec::new();
+        if self.private {
+            defines.extend([
+                define("CMAKE_INSTALL_LIBDIR", Value::InRelativeLibdir(format!("/{}", self.name))),
+                define("CMAKE_INSTALL_INCLUDEDIR", Value::Text(format!("include/{}", self.name))),
+                define("CMAKE_INSTALL_RPATH", Value::InLibdir(format!("/{}", self.name))),
+            ]);
+        }
+        defines.extend(self.plugin_option.iter().map(|option| define(option, Value::InLibdir(self.plugin_tail()))));
+        // Otherwise the length of the build's path shows in the binaries.
+        defines.push(Define::text("CMAKE_BUILD_RPATH_USE_ORIGIN", "ON"));
+        defines
+    }
+}

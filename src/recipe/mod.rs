@@ -1,0 +1,319 @@
+//! A profile resolved against one release, one target and the command line. It has no conditions left.
+
+mod features;
+mod gpu;
+mod guess;
+mod layout;
+pub mod patches;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result, ensure};
+use regex::Regex;
+
+pub use gpu::Gpu;
+pub use guess::project_name;
+pub use layout::Layout;
+
+use crate::cmake::listing::Listing;
+use crate::cmake::options::Declared;
+use crate::distro::{Cpu, Target};
+use crate::patch::Patch;
+use crate::pattern::Pattern;
+use crate::profile::{Loaded, Options, Profile};
+use crate::report::Reporter;
+use crate::source::Release;
+use crate::text;
+
+static OPTION_NAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^[A-Za-z_][\w.+-]*(:[A-Z]+)?$").expect("a valid pattern"));
+static PACKAGE_NAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^[a-z0-9][a-z0-9.+-]+$").expect("a valid pattern"));
+
+/// What the command line asks for beyond the profile.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub with: Vec<String>,
+    pub without: Vec<String>,
+    pub only: Option<String>,
+    pub gpu_architectures: Vec<String>,
+    pub defines: Vec<(String, String)>,
+    pub patches: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    Text(String),
+    /// A path that continues from the library directory, which differs between CPU architectures.
+    InLibdir(String),
+    /// The same, without the leading `/usr/`.
+    InRelativeLibdir(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Define {
+    /// May end in a type, as in `NAME:BOOL`.
+    pub name: String,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug)]
+pub struct Dependency {
+    /// The target's packages.
+    pub packages: Vec<String>,
+    /// Those that stand in for them in the clean root; `None` where it has nothing suitable.
+    pub in_root: Option<Vec<String>>,
+}
+
+/// A feature that is on.
+#[derive(Clone, Debug, Default)]
+pub struct Feature {
+    pub name: String,
+    pub title: String,
+    pub description: Option<String>,
+    pub defines: Vec<Define>,
+    /// What holds only on the target itself, and not in a clean root that stands in for it.
+    pub target_defines: Vec<Define>,
+    /// What turns it off again, where upstream's default does not.
+    pub off_defines: Vec<Define>,
+    pub dependencies: Vec<Dependency>,
+    /// Empty for all.
+    pub cpus: Vec<Cpu>,
+    /// The files of its package, the plugin first. Empty if it is not a backend.
+    pub files: Vec<Pattern>,
+    pub recommended: bool,
+    pub works_with: Vec<String>,
+    pub gpu: Option<Gpu>,
+}
+
+/// A bundled project that gets built.
+#[derive(Clone, Debug)]
+pub struct Bundled {
+    pub name: String,
+    pub version: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    pub name: String,
+    pub summary: String,
+    pub description: String,
+    pub homepage: Option<String>,
+    /// The directory of the top `CMakeLists.txt`; empty for the top of the tree.
+    pub cmake_directory: String,
+    pub profile: Profile,
+    pub target: Target,
+    pub release: Release,
+    pub layout: Layout,
+    pub options: Vec<Define>,
+    pub dependencies: Vec<Dependency>,
+    pub features: Vec<Feature>,
+    /// GPU backends that are off here, but may come from a source package of their own.
+    pub separate_backends: Vec<String>,
+    pub patches: Vec<Patch>,
+    pub bundled: Vec<Bundled>,
+    /// The one backend that this source package holds, if it holds only one.
+    pub only: Option<String>,
+}
+
+/// The patched release that a recipe is for.
+pub struct Upstream<'a> {
+    pub name: &'a str,
+    pub tree: &'a Path,
+    pub listing: &'a Listing,
+    pub declared: &'a Declared,
+    pub homepage: Option<&'a str>,
+}
+
+impl Define {
+    fn text(name: &str, value: &str) -> Self {
+        Self { name: name.to_owned(), value: Value::Text(value.to_owned()) }
+    }
+
+    pub fn variable(&self) -> &str {
+        self.name.split(':').next().unwrap_or_default()
+    }
+
+    /// `-DNAME=VALUE` as one shell word. `escape` guards text from the file's own syntax.
+    pub fn argument(&self, libdir: &str, relative_libdir: &str, escape: impl Fn(&str) -> String) -> String {
+        let value = match &self.value {
+            Value::Text(value) => escape(&text::shell_word(value)),
+            Value::InLibdir(rest) => format!("{libdir}{}", escape(&text::shell_word(rest))),
+            Value::InRelativeLibdir(rest) => format!("{relative_libdir}{}", escape(&text::shell_word(rest))),
+        };
+        format!("-D{}={value}", self.name)
+    }
+}
+
+impl Feature {
+    pub fn is_backend(&self) -> bool {
+        !self.files.is_empty()
+    }
+
+    pub fn builds_on(&self, cpu: Cpu) -> bool {
+        self.cpus.is_empty() || self.cpus.contains(&cpu)
+    }
+
+    /// Whether the clean root can compile it.
+    pub fn builds_in_root(&self) -> bool {
+        self.dependencies.iter().all(|dependency| dependency.in_root.is_some())
+    }
+}
+
+fn defines(options: &Options) -> Vec<Define> {
+    options.iter().map(|(name, value)| Define::text(name, &value.0)).collect()
+}
+
+fn declared_defines(options: &Options, declared: &Declared) -> Vec<Define> {
+    defines(options).into_iter().filter(|define| declared.contains_key(define.variable())).collect()
+}
+
+fn check_package_name(name: &str, what: &str) -> Result<()> {
+    ensure!(
+        PACKAGE_NAME.is_match(name),
+        "{what} `{name}` cannot be part of a package's name; use two or more lower-case letters, digits, `.`, `+` and `-`"
+    );
+    Ok(())
+}
+
+impl Recipe {
+    pub fn resolve(
+        loaded: &Loaded,
+        request: &Request,
+        target: &Target,
+        release: Release,
+        upstream: &Upstream<'_>,
+        patched: patches::Patched,
+        reporter: &dyn Reporter,
+    ) -> Result<Self> {
+        let profile = &loaded.profile;
+        let chosen = features::choose(loaded, request, target, upstream, reporter)?;
+        let about = guess::about(profile, upstream)?;
+        let mut options = defines(&profile.options);
+        options.extend(declared_defines(&profile.options_if_declared, upstream.declared));
+        for (name, value) in [
+            (&profile.upstream.build_number_option, release.build_number.map(|number| number.to_string())),
+            (&profile.upstream.commit_option, release.commit.clone()),
+        ] {
+            options.extend(name.as_ref().zip(value).map(|(name, value)| Define::text(name, &value)));
+        }
+        options.extend(chosen.switched_off);
+        let mut recipe = Self {
+            name: upstream.name.to_owned(),
+            summary: about.summary,
+            description: about.description,
+            homepage: about.homepage,
+            cmake_directory: guess::cmake_directory(upstream.listing),
+            profile: profile.clone(),
+            target: target.clone(),
+            layout: Layout::new(upstream.name, profile, target, &release.version)?,
+            release,
+            options,
+            dependencies: chosen.dependencies,
+            features: chosen.on,
+            separate_backends: chosen.separate_backends,
+            patches: patched.patches,
+            bundled: patched.bundled,
+            only: request.only.clone(),
+        };
+        for (name, value) in &request.defines {
+            recipe.set(Define::text(name, value))?;
+        }
+        recipe.validate()?;
+        Ok(recipe)
+    }
+
+    /// Lets a `-D` of the command line replace the profile's value.
+    fn set(&mut self, define: Define) -> Result<()> {
+        let variable = define.variable();
+        let is_switch =
+            |feature: &crate::profile::Feature| feature.options.keys().next().is_some_and(|name| name == variable);
+        let switch = self.profile.features.iter().find(|(_, feature)| is_switch(feature)).map(|(name, _)| name);
+        if let Some(name) = switch {
+            anyhow::bail!(
+                "{variable} is the switch of a feature, which brings its dependencies and package; use --with {name} or --without {name}"
+            );
+        }
+        let is_layout = variable == "CMAKE_INSTALL_PREFIX"
+            || self.layout.defines().iter().any(|fixed| fixed.variable() == variable);
+        ensure!(
+            !is_layout,
+            "{variable} follows from the distribution's layout and cannot be set with -D; see `private` and `plugins` in the profile"
+        );
+        ensure!(
+            !matches!(variable, "CMAKE_CUDA_ARCHITECTURES" | "CMAKE_HIP_ARCHITECTURES"),
+            "use --gpu-arch instead of -D{variable}, so that the list is checked against the toolkit and the binaries"
+        );
+        let lists = self.features.iter_mut().flat_map(|feature| [&mut feature.defines, &mut feature.target_defines]);
+        for list in lists.chain([&mut self.options]) {
+            list.retain(|other| other.variable() != variable);
+        }
+        self.options.push(define);
+        Ok(())
+    }
+
+    /// Refuses text that no packaging file could hold as text.
+    fn validate(&self) -> Result<()> {
+        let of_features =
+            self.features.iter().flat_map(|feature| feature.defines.iter().chain(&feature.target_defines));
+        for define in self.defines().iter().chain(of_features) {
+            ensure!(OPTION_NAME.is_match(&define.name), "`{}` is not the name of a CMake variable", define.name);
+            let is_one_line = !matches!(&define.value, Value::Text(value) if value.contains(char::is_control));
+            ensure!(is_one_line, "the value of {} must be one line of text", define.name);
+        }
+        self.features.iter().try_for_each(|feature| check_package_name(&feature.name, "the feature"))?;
+        let revision = self.revision();
+        let is_revision = revision.starts_with(|c: char| c.is_ascii_digit())
+            && revision.chars().all(|c| c.is_ascii_alphanumeric() || ".+~".contains(c));
+        is_revision
+            .then_some(())
+            .with_context(|| format!("`{revision}` is not a revision; give one such as 1 or 2~local1"))
+    }
+
+    /// The variables that are set whichever features are on.
+    pub fn defines(&self) -> Vec<Define> {
+        self.layout.defines().into_iter().chain(self.options.iter().cloned()).collect()
+    }
+
+    pub fn source_name(&self) -> String {
+        self.only.as_ref().map_or(self.name.clone(), |backend| format!("{}-{backend}", self.name))
+    }
+
+    pub fn revision(&self) -> &str {
+        let for_archive = self.profile.closes.map(|_| "1");
+        self.profile.revision.as_deref().or(for_archive).unwrap_or(&self.target.release.revision)
+    }
+
+    pub fn feature(&self, name: &str) -> Option<&Feature> {
+        self.features.iter().find(|feature| feature.name == name)
+    }
+
+    /// Whether the packaging lets its builder turn the feature off.
+    pub fn is_optional(&self, feature: &Feature) -> bool {
+        feature.is_backend() && self.only.is_none()
+    }
+
+    pub fn gpus(&self) -> impl Iterator<Item = &Gpu> {
+        self.features.iter().filter_map(|feature| feature.gpu.as_ref())
+    }
+
+    /// The packages that the clean root needs beyond the build tools.
+    pub fn root_packages(&self) -> Vec<String> {
+        let of_features = self
+            .features
+            .iter()
+            .filter(|feature| feature.builds_in_root() && feature.builds_on(self.target.cpu))
+            .flat_map(|feature| &feature.dependencies);
+        self.dependencies
+            .iter()
+            .chain(of_features)
+            .flat_map(|dependency| dependency.in_root.clone().unwrap_or_default())
+            .collect()
+    }
+
+    /// When the packaging is dated, in seconds since 1970.
+    pub fn time(&self) -> i64 {
+        self.release.time.max(self.target.release.since)
+    }
+}

@@ -1,0 +1,136 @@
+//! Takes bundled projects into the profile, and applies the patches that this release needs.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{Bundled, Request};
+use crate::cmake::listing::Listing;
+use crate::cmake::options::Declared;
+use crate::patch::{Patch, Tree, series};
+use crate::profile::{Condition, Loaded, PatchEntry};
+use crate::report::Reporter;
+use crate::source::version;
+use crate::{embedded, text};
+
+#[derive(Default)]
+pub struct Patched {
+    pub patches: Vec<Patch>,
+    pub bundled: Vec<Bundled>,
+}
+
+/// Whether a condition holds, and the fact that decides it. Its file lies under `prefix`.
+fn evaluate(condition: &Condition, tree: &Tree, prefix: &str, declared: &Declared) -> Result<(bool, String)> {
+    let mut facts = Vec::new();
+    if let Some(name) = &condition.option {
+        match declared.get(name) {
+            Some(option) => facts.push(format!("upstream has {name} ({}:{})", option.file, option.line)),
+            None => return Ok((false, format!("upstream has no {name}"))),
+        }
+    }
+    if let Some(file) = &condition.file {
+        let file = &text::resolve(prefix, file)[1..];
+        let wanted = condition.contains.as_deref().unwrap_or_default();
+        match tree.read(file)? {
+            None => return Ok((false, format!("there is no {file}"))),
+            Some(content) if memchr::memmem::find(&content.bytes, wanted.as_bytes()).is_none() => {
+                return Ok((false, format!("{file} does not contain `{wanted}`")));
+            }
+            Some(_) if wanted.is_empty() => facts.push(format!("there is {file}")),
+            Some(_) => facts.push(format!("{file} contains `{wanted}`")),
+        }
+    }
+    ensure!(!facts.is_empty(), "a condition in the profile needs `option` or `file`");
+    Ok((true, facts.join(" and ")))
+}
+
+fn read(entry: &PatchEntry, loaded: &Loaded) -> Result<Vec<Patch>> {
+    if entry.file.contains('/') {
+        return series::read(Path::new(&entry.file));
+    }
+    let document = embedded::patch(&entry.file)?.with_context(|| {
+        format!("{}: there is no patch `{}` beside the profile or in gpack", loaded.place_of(&entry.file), entry.file)
+    })?;
+    Ok(vec![Patch::parse(&entry.file, &document.origin, document.text.as_bytes(), 1)?])
+}
+
+/// Merges in the profiles of the bundled projects that get built, and returns their patches with
+/// the directory that each is for.
+fn absorb_bundles(
+    loaded: &mut Loaded,
+    request: &Request,
+    root: &Path,
+    bundled: &mut Vec<Bundled>,
+) -> Result<Vec<(String, PatchEntry)>> {
+    let mut entries = Vec::new();
+    for bundle in loaded.profile.bundles.clone() {
+        let is_replaced = bundle.replaced_by.as_ref().is_some_and(|feature| {
+            let by_default = loaded.profile.features.get(feature).is_some_and(|feature| feature.default == Some(true));
+            request.with.contains(feature) || (by_default && !request.without.contains(feature))
+        });
+        if is_replaced {
+            continue;
+        }
+        let directory = text::resolve("", &bundle.directory)[1..].to_owned();
+        ensure!(
+            root.join(&directory).is_dir(),
+            "{}: the source has no directory `{directory}`; is it the right project?",
+            loaded.place_of(&bundle.directory)
+        );
+        let profile = bundle.profile.as_deref().map(Loaded::named).transpose()?.unwrap_or_default();
+        let version = Listing::read(&root.join(&directory).join(crate::cmake::listing::LISTS)).ok();
+        let version = version.and_then(|listing| version::declared(&listing, &profile.profile.upstream));
+        bundled.push(Bundled { name: bundle.name, version });
+        entries.extend(profile.profile.patches.iter().map(|entry| (directory.clone(), entry.clone())));
+        loaded.absorb(profile, &directory)?;
+    }
+    Ok(entries)
+}
+
+/// Patches the tree at `root`, all or nothing. `declared` are its options before that.
+pub fn apply(
+    loaded: &mut Loaded,
+    request: &Request,
+    root: &Path,
+    declared: &Declared,
+    reporter: &dyn Reporter,
+) -> Result<Patched> {
+    let mut patched = Patched::default();
+    let mut entries = absorb_bundles(loaded, request, root, &mut patched.bundled)?;
+    entries.extend(loaded.profile.patches.iter().map(|entry| (String::new(), entry.clone())));
+    let mut tree = Tree::new(root);
+    for requirement in &loaded.profile.requires {
+        if let (false, fact) = evaluate(&requirement.that, &tree, "", declared)? {
+            bail!("{}\n  ({fact})", requirement.otherwise);
+        }
+    }
+    'entries: for (prefix, entry) in &entries {
+        for (condition, needed) in [(&entry.when, true), (&entry.unless, false)] {
+            let outcome =
+                condition.as_ref().map(|condition| evaluate(condition, &tree, prefix, declared)).transpose()?;
+            if let Some((_, fact)) = outcome.filter(|(holds, _)| *holds != needed) {
+                reporter.note(&format!("skipped {}: {fact}", text::base_name(&entry.file)));
+                continue 'entries;
+            }
+        }
+        patched.patches.extend(read(entry, loaded)?.into_iter().map(|patch| patch.under(prefix)));
+    }
+    for path in &request.patches {
+        patched.patches.extend(series::read(path)?);
+    }
+    let mut names = std::collections::BTreeSet::new();
+    for patch in &mut patched.patches {
+        // Neither a series nor a spec can list a name with spaces or macros in it.
+        patch.name = patch.name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._+-/".contains(c), "-");
+        ensure!(
+            names.insert(text::base_name(&patch.name).to_owned()),
+            "two patches are named {}; rename {}",
+            patch.name,
+            patch.origin
+        );
+        tree.apply(patch)?;
+        reporter.note(&format!("applied {}", patch.name));
+    }
+    tree.commit()?;
+    Ok(patched)
+}

@@ -1,0 +1,10 @@
+//! How the library tells its caller what is going on, without printing.
+
+pub trait Reporter: Sync {
+    /// A new phase begins, and the previous one is over.
+    fn step(&self, title: &str);
+    /// A decision that the user should know about.
+    fn note(&self, text: &str);
+    /// Compile steps finished so far in the current phase.
+    fn progress(&self, done: u64, total: u64);
+}

@@ -1,0 +1,128 @@
+//! Makes clean roots: a minimal one with mmdebstrap, and others from it by installing packages.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context as _, Result};
+use walkdir::WalkDir;
+
+use super::{CCACHE, WORK, bubblewrap};
+use crate::cache::Context;
+use crate::distro::Target;
+use crate::files::{self, Content};
+use crate::source::archive;
+use crate::{mirror, process, text};
+
+/// Makes `roots/NAME/root` with `fill`, unless it is there. It appears only when complete.
+fn cached(
+    context: Context<'_>,
+    name: &str,
+    title: &str,
+    fill: impl FnOnce(&Path, &Path) -> Result<()>,
+) -> Result<PathBuf> {
+    let root = context.cache.join("roots").join(name).join("root");
+    if root.exists() {
+        return Ok(root);
+    }
+    let held = context.hold("roots", name)?;
+    if !root.exists() {
+        context.reporter.step(title);
+        let staging = files::dir_beside(&root)?;
+        let unfinished = staging.path().join("root");
+        files::create_dir(&unfinished)?;
+        fill(&unfinished, &held.path.join("make.log"))?;
+        files::rename(&unfinished, &root)?;
+    }
+    Ok(root)
+}
+
+pub fn base(context: Context<'_>, target: &Target) -> Result<PathBuf> {
+    let (suite, sources) = (&target.release.root, mirror::sources("deb", &target.release)?);
+    let name = format!("{suite}-{}-{}", target.cpu.debian_name(), files::fingerprint(&sources));
+    cached(context, &name, &format!("Making a clean Debian {suite} root (first use only)"), |root, log| {
+        let mut command = Command::new("mmdebstrap");
+        // Left to choose, it would make root's mounts where they outlive a killed run.
+        command.arg(if rustix::process::geteuid().is_root() { "--mode=unshare" } else { "--mode=auto" });
+        command.args([
+            "--variant=apt",
+            "--format=tar",
+            "--include=fakeroot",
+            "--dpkgopt=force-unsafe-io",
+            "--aptopt=Acquire::Languages \"none\"",
+        ]);
+        command
+            .args(mirror::age_settings()?.iter().map(|setting| format!("--aptopt={}\"", setting.replace('=', " \""))));
+        if sources.iter().any(|line| line.contains("https://")) {
+            command.arg("--include=ca-certificates");
+        }
+        command.args([suite, "-"]).args(&sources).envs(mirror::proxy_environment()?).current_dir("/");
+        // Unpacked here, every file belongs to the user, who needs no rights to use or delete the root.
+        process::run_piped(command, "making the clean root", log, |tar| archive::unpack_stream(tar, root).map(drop))?;
+        [WORK, CCACHE].iter().try_for_each(|directory| files::create_dir(&root.join(&directory[1..])))?;
+        files::write(&root.join("usr/sbin/policy-rc.d"), &Content::script("#!/bin/sh\nexit 101\n"))?;
+        ["etc/hosts", "etc/resolv.conf", "etc/hostname"].iter().try_for_each(|name| {
+            files::write(
+                &root.join(name),
+                &Content::plain(if *name == "etc/hosts" { "127.0.0.1 localhost\n" } else { "" }),
+            )
+        })
+    })
+}
+
+/// Copies a root. Files under `/usr` are shared, since dpkg replaces them and never writes into them.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    for entry in WalkDir::new(from).min_depth(1) {
+        process::check_interrupt()?;
+        let entry = entry?;
+        let relative = entry.path().strip_prefix(from)?;
+        let path = to.join(relative);
+        let copied = if entry.file_type().is_dir() {
+            fs::create_dir(&path)
+        } else if entry.file_type().is_symlink() {
+            std::os::unix::fs::symlink(fs::read_link(entry.path())?, &path)
+        } else if relative.starts_with("usr") {
+            fs::hard_link(entry.path(), &path)
+        } else {
+            fs::copy(entry.path(), &path).map(drop)
+        };
+        copied.with_context(|| files::cannot("write", &path))?;
+    }
+    Ok(())
+}
+
+/// Runs a shell script that may change the root and reach the mirror. Only the archive's own code runs so.
+pub fn administer(root: &Path, script: &str, arguments: &[String]) -> Result<Command> {
+    let mut command = bubblewrap(root, true);
+    for file in ["/etc/resolv.conf", "/etc/hosts"] {
+        command.args(["--ro-bind-try", file, file]);
+    }
+    // fakeroot lets dpkg believe in the owners that a single user cannot give to files.
+    command.args(["--chdir", "/", "--", "fakeroot", "sh", "-ec", script, "sh"]).args(arguments);
+    command
+        .envs([("DEBIAN_FRONTEND", "noninteractive"), ("FAKEROOTDONTTRYCHOWN", "1")])
+        .envs(mirror::proxy_environment()?);
+    Ok(command)
+}
+
+pub const APT: &str = "apt-get -qy --no-install-recommends -o APT::Sandbox::User=root -o Dpkg::Use-Pty=0";
+
+pub fn extended(context: Context<'_>, parent: &Path, relations: &[String]) -> Result<PathBuf> {
+    let mut relations = relations.to_vec();
+    relations.sort();
+    relations.dedup();
+    let parent_name = parent.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+    let name = files::fingerprint([&parent_name].into_iter().chain(&relations));
+    cached(
+        context,
+        &name,
+        &format!("Adding {} to a clean root (first use only)", text::list(&relations)),
+        |root, log| {
+            copy(parent, root)?;
+            let script = format!(
+                "{APT} --error-on=any update; {APT} satisfy -- \"$@\"; apt-get clean; rm -rf /var/lib/apt/lists/*"
+            );
+            process::run(administer(root, &script, &relations)?, "installing packages into the clean root", log)
+        },
+    )
+}

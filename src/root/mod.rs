@@ -1,0 +1,170 @@
+//! Where upstream's code runs: in a cached clean root without a network, or on the host.
+
+mod make;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::cache::Context;
+use crate::distro::Target;
+use crate::files::{self, Content};
+use crate::{process, text};
+
+const PATH: &str = "/usr/sbin:/usr/bin:/sbin:/bin";
+/// Where the work directory and the compiler cache appear in a clean root. Fixed paths keep both
+/// the binaries and the cache's keys the same everywhere.
+const WORK: &str = "/build";
+const CCACHE: &str = "/ccache";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Isolation {
+    Clean,
+    Host,
+}
+
+#[derive(Clone, Debug)]
+pub enum Root {
+    Clean(PathBuf),
+    Host,
+}
+
+/// A root with one directory that programs may write to.
+#[derive(Clone)]
+pub struct Sandbox {
+    root: Root,
+    pub work: PathBuf,
+    ccache: Option<PathBuf>,
+    environment: Vec<(String, String)>,
+}
+
+/// Bubblewrap with a root of its own and nothing of the host's but the kernel.
+fn bubblewrap(root: &Path, is_writable: bool) -> Command {
+    let mut command = Command::new("bwrap");
+    command.arg(if is_writable { "--bind" } else { "--ro-bind" }).arg(root).arg("/");
+    command.args(["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--die-with-parent", "--new-session"]);
+    command.args(["--unshare-pid", "--unshare-ipc", "--unshare-uts", "--hostname", "localhost", "--cap-drop", "ALL"]);
+    command.env_clear().envs([("PATH", PATH), ("HOME", "/tmp"), ("LC_ALL", "C.UTF-8"), ("TZ", "UTC")]);
+    command
+}
+
+/// Fails unless the host has the packages. gpack does not install on the host.
+fn check_host(context: Context<'_>, relations: &[String]) -> Result<()> {
+    let scratch = files::dir_beside(&context.cache.join("unpacked/control"))?;
+    let control = scratch.path().join("control");
+    files::write(
+        &control,
+        &Content::plain(format!(
+            "Source: check\nBuild-Depends: {}\n\nPackage: check\nArchitecture: any\n",
+            text::list(relations)
+        )),
+    )?;
+    let mut command = Command::new("dpkg-checkbuilddeps");
+    command.arg("-I").arg(control);
+    let checked = process::capture(command)?;
+    let missing = checked.text.trim().rsplit("dependencies: ").next().unwrap_or_default();
+    ensure!(checked.succeeded(), "this host lacks {missing}; install that with apt, or build without `--root host`");
+    Ok(())
+}
+
+impl Root {
+    /// A root with each list of packages added in turn. Each stage is cached, and shared by what builds on it.
+    pub fn with(context: Context<'_>, isolation: Isolation, target: &Target, stages: &[Vec<String>]) -> Result<Self> {
+        if isolation == Isolation::Host {
+            // ccache only saves time.
+            check_host(context, &stages.concat().into_iter().filter(|name| name != "ccache").collect::<Vec<_>>())?;
+            return Ok(Self::Host);
+        }
+        let mut root = make::base(context, &target.builder()?)?;
+        for packages in stages.iter().filter(|packages| !packages.is_empty()) {
+            root = make::extended(context, &root, packages)?;
+        }
+        Ok(Self::Clean(root))
+    }
+
+    /// What tells this root from any other, as long as it cannot change.
+    pub fn identity(&self) -> Option<String> {
+        match self {
+            Self::Clean(path) => Some(path.to_string_lossy().into_owned()),
+            Self::Host => None,
+        }
+    }
+
+    /// The names of the libraries that its loader finds by itself.
+    pub fn libraries(&self) -> Result<BTreeSet<String>> {
+        let mut command = Command::new("/sbin/ldconfig");
+        command.arg("-p");
+        if let Self::Clean(path) = self {
+            command.arg("-C").arg(path.join("etc/ld.so.cache"));
+        }
+        Ok(process::capture(command)?
+            .text
+            .lines()
+            .skip(1)
+            .filter_map(|line| line.split_whitespace().next())
+            .map(str::to_owned)
+            .collect())
+    }
+
+    pub fn sandbox(&self, work: &Path) -> Sandbox {
+        Sandbox { root: self.clone(), work: work.to_owned(), ccache: None, environment: Vec::new() }
+    }
+}
+
+impl Sandbox {
+    pub fn with_variable(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.environment.push((name.to_owned(), value.into()));
+        self
+    }
+
+    /// Makes CMake compile through ccache, with nothing in the packaging to show for it.
+    pub fn with_ccache(mut self, directory: &Path) -> Result<Self> {
+        let inside = match self.root {
+            Root::Clean(_) => CCACHE.to_owned(),
+            Root::Host if process::is_installed("ccache") => directory.to_string_lossy().into_owned(),
+            Root::Host => return Ok(self),
+        };
+        files::create_dir(directory)?;
+        self.ccache = Some(directory.to_owned());
+        for language in ["C", "CXX", "CUDA", "HIP"] {
+            self = self.with_variable(&format!("CMAKE_{language}_COMPILER_LAUNCHER"), "ccache");
+        }
+        Ok(self.with_variable("CCACHE_DIR", inside).with_variable("CCACHE_COMPILERCHECK", "content"))
+    }
+
+    /// The path under which programs see `relative` of the work directory.
+    pub fn inside(&self, relative: &str) -> String {
+        let work = if matches!(self.root, Root::Host) { self.work.to_string_lossy() } else { WORK.into() };
+        format!("{work}/{relative}").trim_end_matches('/').to_owned()
+    }
+
+    /// Runs `words` in `directory`, which is relative to the work directory.
+    pub fn command(&self, directory: &str, words: &[&str]) -> Command {
+        let mut command = match &self.root {
+            Root::Clean(root) => {
+                let mut command = bubblewrap(root, false);
+                command.arg("--unshare-net").arg("--bind").arg(&self.work).arg(WORK);
+                if let Some(ccache) = &self.ccache {
+                    command.arg("--bind").arg(ccache).arg(CCACHE);
+                }
+                command.args(["--chdir", &self.inside(directory), "--"]);
+                command
+            }
+            Root::Host => {
+                let mut command = Command::new("env");
+                command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+                // Upstream must not take a checkout that the cache lies in for its own.
+                command
+                    .env("HOME", &self.work)
+                    .env("GIT_CEILING_DIRECTORIES", &self.work)
+                    .envs([("LC_ALL", "C.UTF-8"), ("TZ", "UTC")]);
+                command.current_dir(self.work.join(directory));
+                command
+            }
+        };
+        command.args(words).envs(self.environment.iter().cloned());
+        command
+    }
+}

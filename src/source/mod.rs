@@ -1,0 +1,163 @@
+//! Upstream's source, from wherever the user has it, as a tree and as a versioned tarball.
+
+mod apt;
+pub mod archive;
+mod directory;
+mod git;
+mod release;
+pub mod version;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, ensure};
+use tempfile::TempDir;
+
+pub use release::{Release, Tarball};
+
+use crate::cache::Context;
+use crate::distro::Target;
+use crate::profile::Upstream;
+use crate::{embedded, files, text};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Location {
+    Directory(PathBuf),
+    Tarball(PathBuf),
+    Git { url: String, reference: Option<String> },
+    Apt { name: String, version: Option<String> },
+}
+
+impl Location {
+    pub fn parse(typed: &str) -> Result<Self> {
+        let split = |text: &str, separator: char| match text.rsplit_once(separator) {
+            Some((first, second)) => (first.to_owned(), Some(second.to_owned())),
+            None => (text.to_owned(), None),
+        };
+        if let Some(package) = typed.strip_prefix("apt:") {
+            let (name, version) = split(package, '=');
+            return Ok(Self::Apt { name: name.to_lowercase(), version });
+        }
+        let path = Path::new(typed);
+        if path.is_file() {
+            return Ok(Self::Tarball(std::path::absolute(path)?));
+        }
+        if path.is_dir() && !git2::Repository::open_bare(path).is_ok_and(|_| path.join("HEAD").is_file()) {
+            return Ok(Self::Directory(path.canonicalize()?));
+        }
+        let (url, reference) = split(typed, '#');
+        if Path::new(&url).is_dir() {
+            return Ok(Self::Git { url: Path::new(&url).canonicalize()?.to_string_lossy().into_owned(), reference });
+        }
+        ensure!(
+            archive::compression(&url).is_none() || !url.contains("://"),
+            "gpack does not download tarballs; get {url} and name the file"
+        );
+        if url.contains("://") || url.starts_with("git@") {
+            return Ok(Self::Git { url, reference });
+        }
+        Err(anyhow!(
+            "`{typed}` is not a file, a directory, a git URL, apt:NAME or a built-in profile ({}){}",
+            text::list(embedded::project_names()),
+            text::suggestion(typed, embedded::project_names())
+        ))
+    }
+
+    /// The last part of its path or URL.
+    pub fn file_name(&self) -> String {
+        match self {
+            Self::Directory(path) | Self::Tarball(path) => {
+                path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+            }
+            Self::Git { url, .. } => text::base_name(url.trim_end_matches('/')).to_owned(),
+            Self::Apt { name, .. } => name.clone(),
+        }
+    }
+}
+
+/// Upstream's files on this machine. The tree may be the user's own, and is only read.
+pub struct Fetched {
+    pub tree: PathBuf,
+    pub homepage: Option<String>,
+    /// The tarballs that the tree came from, the main one first.
+    tarballs: Vec<PathBuf>,
+    top: Option<String>,
+    newest: Option<i64>,
+    revision: Option<git::Revision>,
+    /// Versions from the source's label, which outrank what its CMake files say, and those that do not.
+    labelled: Option<String>,
+    guessed: Option<String>,
+    _unpacked: Option<TempDir>,
+}
+
+/// The directory that a further tarball such as `x_1.orig-data.tar.gz` unpacks to.
+fn component(tarball: &Path) -> Option<String> {
+    let name = tarball.file_name()?.to_str()?;
+    Some(name.split_once(".orig-")?.1.split(".tar").next()?.to_owned())
+}
+
+fn unpack_all<'a>(tarballs: impl IntoIterator<Item = &'a Path>, destination: &Path) -> Result<archive::Unpacked> {
+    let mut tarballs = tarballs.into_iter();
+    let main = archive::unpack(tarballs.next().ok_or_else(|| anyhow!("there is no tarball"))?, destination)?;
+    for tarball in tarballs {
+        archive::unpack(tarball, &destination.join(component(tarball).unwrap_or_default()))?;
+    }
+    // As dpkg-source does: upstream's own packaging is not part of the source.
+    files::remove(&destination.join("debian"))?;
+    Ok(main)
+}
+
+impl Fetched {
+    fn of_tree(tree: PathBuf, revision: Option<git::Revision>) -> Self {
+        Self {
+            tree,
+            homepage: None,
+            tarballs: Vec::new(),
+            top: None,
+            newest: None,
+            revision,
+            labelled: None,
+            guessed: None,
+            _unpacked: None,
+        }
+    }
+
+    fn of_tarballs(context: Context<'_>, tarballs: Vec<PathBuf>, upstream: &Upstream) -> Result<Self> {
+        let scratch = files::dir_beside(&context.cache.join("unpacked/tree"))?;
+        let tree = scratch.path().join("tree");
+        let archive::Unpacked { top, newest } = unpack_all(tarballs.iter().map(PathBuf::as_path), &tree)?;
+        let guessed = top.as_deref().and_then(|top| version::split_name(top, upstream).1);
+        Ok(Self { tarballs, top, newest: Some(newest), guessed, _unpacked: Some(scratch), ..Self::of_tree(tree, None) })
+    }
+
+    /// `wanted` picks a version where the location has several.
+    pub fn get(
+        context: Context<'_>,
+        location: &Location,
+        target: &Target,
+        upstream: &Upstream,
+        wanted: Option<&str>,
+    ) -> Result<Self> {
+        let named_version = version::split_name(&location.file_name(), upstream).1;
+        Ok(match location {
+            Location::Directory(path) => {
+                Self { guessed: named_version, ..Self::of_tree(path.clone(), directory::revision(path, upstream)?) }
+            }
+            Location::Tarball(path) => {
+                Self { labelled: named_version, ..Self::of_tarballs(context, vec![path.clone()], upstream)? }
+            }
+            Location::Git { url, reference } => {
+                let (tree, revision) = git::checkout(context, url, reference.as_deref(), wanted, upstream)?;
+                Self::of_tree(tree, Some(revision))
+            }
+            Location::Apt { name, version } => {
+                let published = apt::fetch(context, target, name, version.as_deref().or(wanted))?;
+                let labelled = Some(published.version.upstream_version.replace('-', "."));
+                Self {
+                    labelled,
+                    homepage: published.homepage,
+                    ..Self::of_tarballs(context, published.tarballs, upstream)?
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,141 @@
+//! Gives a fetched source its version, its date and its orig tarball.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use flate2::write::GzEncoder;
+use sha2::{Digest, Sha256};
+
+use super::{Fetched, archive, component, directory, unpack_all, version};
+use crate::cache::Context;
+use crate::cmake::listing::Listing;
+use crate::files;
+use crate::pattern::Pattern;
+use crate::profile::Upstream;
+
+/// The time on the members of a tarball made from a plain directory (2000-01-01), whose own times
+/// differ from one copy to the next.
+const UNDATED: i64 = 946_684_800;
+
+#[derive(Clone, Debug)]
+pub struct Tarball {
+    /// What it is called in a source package.
+    pub name: String,
+    pub path: PathBuf,
+    /// The directory that it unpacks to, if it is not the main one.
+    pub component: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Release {
+    pub version: String,
+    /// Seconds since 1970.
+    pub time: i64,
+    pub commit: Option<String>,
+    pub build_number: Option<u64>,
+    /// The patterns that kept files out of the tarball, with their reasons.
+    pub excluded: Vec<(String, String)>,
+    /// The main one first.
+    pub tarballs: Vec<Tarball>,
+    /// The main tarball's single top directory, if it has one.
+    pub top: Option<String>,
+}
+
+impl Release {
+    /// The version, marked where the tarball is not all of upstream's release.
+    pub fn tarball_version(&self) -> String {
+        format!("{}{}", self.version, if self.excluded.is_empty() { "" } else { "+ds" })
+    }
+
+    pub fn unpack(&self, destination: &Path) -> Result<()> {
+        unpack_all(self.tarballs.iter().map(|tarball| tarball.path.as_path()), destination).map(drop)
+    }
+}
+
+impl Fetched {
+    fn version(&self, listing: &Listing, upstream: &Upstream) -> Option<String> {
+        let stated = || version::declared(listing, upstream).or(self.guessed.clone());
+        match self.revision.as_ref().and_then(|revision| revision.version.clone()) {
+            Some(suffix) if suffix.starts_with('+') => {
+                Some(stated().map_or(format!("0~{}", &suffix[1..]), |base| base + &suffix))
+            }
+            tagged => self.labelled.clone().or(tagged).or_else(stated),
+        }
+    }
+
+    /// `given` is the version that the user named, if any.
+    pub fn release(
+        &self,
+        context: Context<'_>,
+        name: &str,
+        listing: &Listing,
+        upstream: &Upstream,
+        given: Option<&str>,
+    ) -> Result<Release> {
+        let version = given.map(str::to_owned).or_else(|| self.version(listing, upstream)).with_context(|| {
+            format!("the source of {name} has no version in a tag, its name or its CMake files; give one with --upstream-version")
+        })?;
+        let counted = self.revision.as_ref().and_then(|revision| revision.count).filter(|_| given.is_none());
+        let mut release = Release {
+            build_number: counted.or(version::build_number(&version, upstream)),
+            version,
+            time: self.revision.as_ref().map(|revision| revision.time).or(self.newest).unwrap_or_default(),
+            commit: self.revision.as_ref().map(|revision| revision.commit.clone()),
+            ..Release::default()
+        };
+        // A source package cannot hold a tarball that is uncompressed or in zstd.
+        let is_usable =
+            |path: &PathBuf| matches!(archive::compression(&path.to_string_lossy()), Some("gz" | "xz" | "bz2"));
+        if self.tarballs.first().is_some_and(is_usable) {
+            release.top = self.top.clone();
+            for (index, path) in self.tarballs.iter().enumerate() {
+                let component = component(path).filter(|_| index > 0);
+                let part = component.as_ref().map(|component| format!("-{component}")).unwrap_or_default();
+                let extension = archive::compression(&path.to_string_lossy()).unwrap_or_default();
+                let name = format!("{name}_{}.orig{part}.tar.{extension}", release.version);
+                release.tarballs.push(Tarball { name, path: path.clone(), component });
+            }
+        } else {
+            self.make_tarball(context, name, upstream, &mut release)?;
+        }
+        if let Ok(fixed) = std::env::var("SOURCE_DATE_EPOCH") {
+            release.time = fixed.trim().parse().context("SOURCE_DATE_EPOCH must be a number of seconds since 1970")?;
+        }
+        Ok(release)
+    }
+
+    fn make_tarball(&self, context: Context<'_>, name: &str, upstream: &Upstream, release: &mut Release) -> Result<()> {
+        let mut names = directory::list(&self.tree, context.reporter)?;
+        for (typed, reason) in &upstream.exclude {
+            let (pattern, count) = (Pattern::from_top(typed)?, names.len());
+            names.retain(|name| !pattern.matches(name));
+            if names.len() < count {
+                release.excluded.push((typed.clone(), reason.clone()));
+            }
+        }
+        let member_time = if release.time == 0 { UNDATED } else { release.time };
+        if release.time == 0 {
+            release.time = directory::newest_time(&self.tree, &names);
+        }
+        let top = format!("{name}-{}", release.version);
+        let pack = |out: &mut dyn Write| archive::pack(&self.tree, &names, &top, member_time, out);
+        let mut hasher = Sha256::new();
+        pack(&mut hasher)?;
+        let file_name = format!("{name}_{}.orig.tar.gz", release.tarball_version());
+        let held = context.hold("tarballs", &hex::encode(hasher.finalize()))?;
+        let path = held.path.join(&file_name);
+        if !path.exists() {
+            context.reporter.step(&format!("Making {file_name}"));
+            let file = files::file_beside(&path, false, |file| {
+                let mut encoder = GzEncoder::new(file, flate2::Compression::default());
+                pack(&mut encoder)?;
+                Ok(encoder.finish().map(drop)?)
+            })?;
+            files::persist(file, &path)?;
+        }
+        release.tarballs.push(Tarball { name: file_name, path, component: None });
+        release.top = Some(top);
+        Ok(())
+    }
+}
