@@ -40,6 +40,7 @@ glslc:
   packages:
     debian: [glslc]
     fedora: [glslc]
+    epel:9: []
     opensuse: [shaderc]
 spirv-headers:
   packages:

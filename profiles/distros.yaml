@@ -8,13 +8,13 @@ debian:
       root: trixie
       backports: trixie-backports
       since: 1754697600
-      revision: 1~debian13.1
+      revision: 1~debian13
       standards-version: 4.7.2
     bookworm:
       aliases: ["12", oldstable]
       root: bookworm
       since: 1686355200
-      revision: 1~debian12.1
+      revision: 1~debian12
       standards-version: 4.6.2
     unstable:
       aliases: [sid]
@@ -22,3 +22,40 @@ debian:
       since: 1754697600
       revision: "1"
       standards-version: 4.7.2
+
+# RPM targets are configured and rehearsed in a Debian root, unless mock or the host can build them.
+fedora:
+  format: rpm
+  rpm: &fedora-style
+    condition: 0%{?fedora} || 0%{?rhel}
+    macros: fedora.macros
+    build-directory: "%{_vpath_builddir}"
+    source-directory-macro: _vpath_srcdir
+    target-option: "--target "
+    installer: sudo dnf install
+  releases:
+    "45": {root: trixie, since: 1754697600, revision: "1", mock: fedora-45}
+    "44": {root: trixie, since: 1754697600, revision: "1", mock: fedora-44}
+    "43": {root: trixie, since: 1754697600, revision: "1", mock: fedora-43}
+    rawhide: {root: trixie, since: 1754697600, revision: "1", mock: fedora-rawhide}
+epel:
+  format: rpm
+  like: fedora
+  hosts: [almalinux, centos, rhel, rocky]
+  rpm: *fedora-style
+  releases:
+    "10": {root: trixie, since: 1754697600, revision: "1", mock: alma+epel-10}
+    "9": {root: trixie, since: 1754697600, revision: "1", mock: alma+epel-9}
+opensuse:
+  format: rpm
+  hosts: [opensuse-leap, opensuse-tumbleweed]
+  rpm:
+    condition: 0%{?suse_version}
+    soname-packages: true
+    macros: opensuse.macros
+    build-directory: build
+    source-directory-macro: __sourcedir
+    installer: sudo zypper install --allow-unsigned-rpm
+  releases:
+    tumbleweed: {root: trixie, since: 1754697600, revision: "1", mock: opensuse-tumbleweed}
+    "16.0": {aliases: [leap], root: trixie, since: 1754697600, revision: "1", mock: opensuse-leap-16.0}

@@ -72,6 +72,9 @@ struct Distribution {
     format: Format,
     /// The distribution whose package names apply where this one has none of its own.
     like: Option<String>,
+    /// The further `ID`s in `/etc/os-release` of the systems that it is for.
+    #[serde(default)]
+    hosts: Vec<String>,
     #[serde(default)]
     rpm: RpmStyle,
     /// The first is the default.
@@ -87,10 +90,11 @@ pub struct RpmStyle {
     pub soname_packages: bool,
     /// The file under `profiles/rpm/` that stands in for the distribution's macros.
     pub macros: String,
-    /// What makes `%cmake` generate for Ninja.
-    pub ninja_global: Option<String>,
-    pub ninja_argument: Option<String>,
-    pub ninja_package: String,
+    /// The macro that names the directory of the top `CMakeLists.txt`.
+    pub source_directory_macro: String,
+    /// What precedes a target's name after `%cmake_build`.
+    pub target_option: String,
+    pub installer: String,
     /// The build directory, as a spec names it.
     pub build_directory: String,
 }
@@ -162,8 +166,16 @@ impl Target {
             let value = description.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('='));
             value.map(|value| value.trim_matches('"'))
         };
-        let release = field("VERSION_CODENAME").filter(|name| !name.is_empty()).or(field("VERSION_ID"))?;
-        Self::parse(&format!("{}:{release}", field("ID")?)).ok()
+        let id = field("ID")?;
+        let all = distributions().ok()?;
+        let (distro, _) = all.iter().find(|(name, found)| *name == id || found.hosts.iter().any(|host| host == id))?;
+        let major = field("VERSION_ID").and_then(|version| version.split('.').next());
+        let releases = [field("VERSION_CODENAME"), field("VERSION_ID"), major, id.rsplit('-').next()];
+        releases.into_iter().flatten().find_map(|release| Self::parse(&format!("{distro}:{release}")).ok())
+    }
+
+    pub fn is_host(&self) -> bool {
+        Self::host().is_some_and(|host| host.label() == self.label())
     }
 
     /// The Debian release whose clean root does this target's work.

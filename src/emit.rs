@@ -1,4 +1,4 @@
-//! What both emitters are given.
+//! What both emitters are given, and the little that they write alike.
 
 use chrono::{DateTime, Utc};
 
@@ -22,4 +22,14 @@ impl Input<'_> {
     pub fn date(&self) -> DateTime<Utc> {
         DateTime::from_timestamp(self.plan.recipe.time(), 0).unwrap_or_default()
     }
+}
+
+/// A library's package, named after its soname as Debian and openSUSE both want it.
+pub fn library_name(name: &str, abi: &str) -> String {
+    let separator = if name.ends_with(|c: char| c.is_ascii_digit()) && !abi.is_empty() { "-" } else { "" };
+    format!("lib{name}{separator}{abi}").to_lowercase().replace('_', "-")
+}
+
+pub fn lines(items: impl IntoIterator<Item = String>) -> String {
+    items.into_iter().map(|line| line + "\n").collect()
 }

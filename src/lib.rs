@@ -30,6 +30,8 @@ pub mod recipe;
 pub mod record;
 pub mod report;
 pub mod root;
+pub mod rpm;
 pub mod source;
 pub mod text;
 pub mod toolchain;
+pub mod verify;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
@@ -41,10 +42,20 @@ enum Written {
     Fingerprint(String),
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+/// What the packaging is of, for the commands that start from an output directory.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Subject {
+    pub source: String,
+    /// As `--distro` takes it.
+    pub target: String,
+    /// The rules that the profile allows, with its reasons.
+    pub allow: IndexMap<String, String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
 struct Record {
     format: u32,
-    source: String,
+    subject: Subject,
     files: BTreeMap<String, Written>,
 }
 
@@ -75,6 +86,19 @@ pub fn is_output(directory: &Path) -> bool {
     !directory.join(crate::cmake::listing::LISTS).exists() && has_record()
 }
 
+pub fn subject_of(directory: &Path) -> Result<Subject> {
+    let beside = files::names(directory)?.into_iter().filter(|name| name.ends_with(NAME));
+    let record = [format!("debian/{NAME}")]
+        .into_iter()
+        .chain(beside)
+        .map(|name| directory.join(name))
+        .find(|path| path.exists());
+    let record = record.with_context(|| {
+        format!("{} holds no packaging of gpack's; name the --out directory of `gpack build`", directory.display())
+    })?;
+    Ok(read_record(&record)?.subject)
+}
+
 impl Written {
     fn of(name: &str, content: &Content) -> Self {
         let is_patch = name.ends_with(".patch") || (name.contains("/patches/") && !name.ends_with("/series"));
@@ -89,7 +113,7 @@ impl Existing {
     pub fn read(directory: &Path, place: &Place, source: &str) -> Result<Self> {
         let path = directory.join(&place.record);
         let record = path.exists().then(|| read_record(&path)).transpose()?;
-        if let Some(other) = record.as_ref().map(|record| &record.source).filter(|other| *other != source) {
+        if let Some(other) = record.as_ref().map(|record| &record.subject.source).filter(|other| *other != source) {
             bail!(
                 "{} holds the packaging of {other}; give {source} a directory of its own with --out",
                 directory.display()
@@ -141,7 +165,7 @@ impl Existing {
         }
     }
 
-    pub fn merge(&self, new: &Packaging, source: &str) -> Result<Merged> {
+    pub fn merge(&self, new: &Packaging, subject: Subject) -> Result<Merged> {
         let mut merged = Merged { files: FileSet::new(), edited: Vec::new(), conflicts: FileSet::new() };
         for name in
             self.files.keys().chain(new.files.keys()).filter(|name| !name.ends_with(CONFLICT)).collect::<BTreeSet<_>>()
@@ -178,8 +202,7 @@ impl Existing {
             }
         }
         let written = new.files.iter().map(|(name, content)| (name.clone(), Written::of(name, content))).collect();
-        let record =
-            serde_json::to_string_pretty(&Record { format: FORMAT, source: source.to_owned(), files: written })?;
+        let record = serde_json::to_string_pretty(&Record { format: FORMAT, subject, files: written })?;
         merged.files.insert(self.place.record.clone(), Content::plain(record + "\n"));
         Ok(merged)
     }

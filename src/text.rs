@@ -47,9 +47,10 @@ pub fn wrap_paragraphs(text: &str, width: usize) -> Vec<String> {
 
 /// One shell word that stands for exactly `text`.
 pub fn shell_word(text: &str) -> String {
-    // shlex also quotes `=`, which would wrap every `-DNAME=VALUE` in quotes.
-    let plain = |c: char| c.is_ascii_alphanumeric() || "_-+=.,:/@".contains(c);
-    if !text.is_empty() && text.chars().all(plain) {
+    // Quoting libraries also quote `=` and `~`, which stand in most options and file names here.
+    let plain = |c: char| c.is_ascii_alphanumeric() || "_-+=.,:/@~".contains(c);
+    let names_home = text.starts_with('~') || text.contains("=~") || text.contains(":~");
+    if !text.is_empty() && text.chars().all(plain) && !names_home {
         return text.to_owned();
     }
     format!("'{}'", text.replace('\'', r"'\''"))

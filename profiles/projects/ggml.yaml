@@ -3,7 +3,7 @@ extends: ggml-backends
 name: ggml
 summary: tensor library for machine learning
 description: >-
-  ggml is a C library for running machine learning models. It has quantised tensor types,
+  ggml is a C library for running machine learning models. It has quantized tensor types,
   automatic differentiation, and backends for CPUs and GPUs that it loads at run time.
 homepage: https://github.com/ggml-org/ggml
 section: science
@@ -11,7 +11,6 @@ library: ggml
 
 upstream:
   git: https://github.com/ggml-org/ggml.git
-  version-variables: [GGML_VERSION_MAJOR, GGML_VERSION_MINOR, GGML_VERSION_PATCH]
 
 options:
   # The tests link the CPU backend directly, which a plugin does not allow.
@@ -29,8 +28,6 @@ tests:
 
       int main() {
           ggml_backend_load_all();
-          for (size_t i = 0; i < ggml_backend_reg_count(); i++) {
-              std::printf("backend %zu is loaded\n", i);
-          }
+          std::printf("%zu backends are loaded\n", ggml_backend_reg_count());
           return ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU) ? 0 : 1;
       }

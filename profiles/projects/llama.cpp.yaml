@@ -2,7 +2,7 @@ format: 1
 name: llama.cpp
 summary: inference of large language models
 description: >-
-  llama.cpp runs large language models in the GGUF format on CPUs and GPUs. It quantises
+  llama.cpp runs large language models in the GGUF format on CPUs and GPUs. It quantizes
   weights to fit in little memory, and can split a model between several devices.
 homepage: https://github.com/ggml-org/llama.cpp
 section: science

@@ -1,6 +1,9 @@
 # How to build ggml with its backends as plugins, alone or inside another project.
 format: 1
 
+upstream:
+  version-variables: [GGML_VERSION_MAJOR, GGML_VERSION_MINOR, GGML_VERSION_PATCH]
+
 requires:
   - that: {file: src/CMakeLists.txt, contains: "install(TARGETS ${backend} LIBRARY DESTINATION"}
     otherwise: >-
@@ -28,6 +31,55 @@ plugins:
   directory: backends
   core: ["libggml-cpu*.so"]
   cpu-variants: ["libggml-cpu-*.so"]
+  core-probe: CPU
+  probe-source: |
+    // Multiplies two matrices on the backend named, and checks every element.
+    #include <cmath>
+    #include <cstdio>
+    #include <vector>
+    #include <ggml-alloc.h>
+    #include <ggml-backend.h>
+
+    int main(int argc, char **argv) {
+        ggml_backend_load_all();
+        ggml_backend_reg_t backends = argc > 1 ? ggml_backend_reg_by_name(argv[1]) : nullptr;
+        if (!backends || ggml_backend_reg_dev_count(backends) == 0) {
+            std::puts("there is no device for this backend");
+            return 77;
+        }
+        ggml_backend_dev_t device = ggml_backend_reg_dev_get(backends, 0);
+        ggml_backend_t backend = ggml_backend_dev_init(device, nullptr);
+
+        const int n = 64;
+        ggml_context *context = ggml_init({8 * ggml_tensor_overhead() + ggml_graph_overhead(), nullptr, true});
+        ggml_tensor *left = ggml_new_tensor_2d(context, GGML_TYPE_F32, n, n);
+        ggml_tensor *right = ggml_new_tensor_2d(context, GGML_TYPE_F32, n, n);
+        ggml_tensor *product = ggml_mul_mat(context, left, right);
+        ggml_cgraph *graph = ggml_new_graph(context);
+        ggml_build_forward_expand(graph, product);
+        ggml_backend_buffer_t buffer = ggml_backend_alloc_ctx_tensors(context, backend);
+
+        std::vector<float> a(n * n), b(n * n), result(n * n);
+        for (int i = 0; i < n * n; i++) {
+            a[i] = i % 7 - 3;
+            b[i] = i % 5 - 2;
+        }
+        ggml_backend_tensor_set(left, a.data(), 0, ggml_nbytes(left));
+        ggml_backend_tensor_set(right, b.data(), 0, ggml_nbytes(right));
+        int wrong = ggml_backend_graph_compute(backend, graph) != GGML_STATUS_SUCCESS;
+        ggml_backend_tensor_get(product, result.data(), 0, ggml_nbytes(product));
+        for (int i = 0; i < n * n; i++) {
+            float expected = 0;
+            for (int k = 0; k < n; k++) {
+                expected += a[i % n * n + k] * b[i / n * n + k];
+            }
+            wrong += !(std::fabs(result[i] - expected) < 0.1f);
+        }
+        std::printf("%d of %d products wrong on %s\n", wrong, n * n, ggml_backend_dev_description(device));
+        ggml_backend_buffer_free(buffer);
+        ggml_backend_free(backend);
+        return wrong != 0;
+    }
 
 patches:
   - file: ggml-backend-dir.patch
@@ -50,6 +102,7 @@ features:
       opensuse: {GGML_BLAS_VENDOR: OpenBLAS}
     dependencies: [blas]
     files: [libggml-blas.so]
+    probe: {argument: BLAS}
     works-with:
       debian: [libopenblas0, libblis4]
   rpc:
@@ -66,6 +119,8 @@ features:
     options: {GGML_VULKAN: ON}
     dependencies: [vulkan, glslc, spirv-headers]
     files: [libggml-vulkan.so]
+    # Mesa's lavapipe needs no GPU, but ggml passes it over unless told.
+    probe: {argument: Vulkan, needs: [mesa-vulkan-drivers], environment: {GGML_VK_VISIBLE_DEVICES: 0}}
     recommended: true
   cuda:
     title: CUDA
@@ -74,6 +129,7 @@ features:
     options-if-declared: {GGML_CUDA_NCCL: OFF}
     toolchain: cuda
     files: [libggml-cuda.so]
+    probe: {argument: CUDA}
   hip:
     title: HIP
     description: It runs computations on AMD GPUs through ROCm.
@@ -81,6 +137,7 @@ features:
     toolchain: hip
     dependencies: [hipblas, rocblas]
     files: [libggml-hip.so]
+    probe: {argument: ROCm}
   opencl:
     title: OpenCL
     description: It runs computations on GPUs that have an OpenCL driver.

@@ -9,7 +9,6 @@ use crate::cmake::fileapi;
 use crate::debian::{self, control};
 use crate::distro::{Cpu, Target};
 use crate::emit::Input;
-use crate::error::WorkFailed;
 use crate::files::{self, Content, FileSet};
 use crate::plan::{PartialBuild, Plan, Role};
 use crate::recipe::Recipe;
@@ -86,8 +85,8 @@ impl Packager for Debian {
         debian::emit(input)
     }
 
-    fn installer(&self, _: &Target) -> &'static str {
-        "sudo apt install"
+    fn installer(&self, _: &Target) -> String {
+        "sudo apt install".to_owned()
     }
 
     fn configure(&self, site: &Site<'_>, log: &Path) -> Result<PathBuf> {
@@ -99,18 +98,8 @@ impl Packager for Debian {
         let build = tree.join(build_directory(recipe));
         ensure_real(&build)?;
         fileapi::ask(&build)?;
-        process::run(
-            sandbox.command(&recipe.name, &["make", "-f", "debian/rules", "override_dh_auto_configure"]),
-            "configuring",
-            log,
-        )?;
+        process::run(sandbox.command(&recipe.name, &["make", "-f", "debian/rules", "survey"]), "configuring", log)?;
         Ok(build)
-    }
-
-    fn clean_survey(&self, tree: &Path, recipe: &Recipe) -> Result<()> {
-        ensure_real(tree)?;
-        files::remove(&tree.join("debian"))?;
-        files::remove(&tree.join(build_directory(recipe)))
     }
 
     fn source_package(&self, site: &Site<'_>, packaging: &FileSet) -> Result<Vec<PathBuf>> {
@@ -134,7 +123,12 @@ impl Packager for Debian {
         products(&sandbox.work, &[""])
     }
 
-    fn compile(&self, site: &Site<'_>, packaging: &FileSet, partial: Option<&PartialBuild>) -> Result<Compiled> {
+    fn compile(
+        &self,
+        site: &Site<'_>,
+        packaging: &FileSet,
+        partial: Option<&PartialBuild>,
+    ) -> Result<Option<Compiled>> {
         let (recipe, workshop) = (site.recipe, site.workshop());
         let root = workshop.root(&[declared_packages(packaging, recipe.target.cpu)?])?;
         let sandbox =
@@ -180,10 +174,16 @@ impl Packager for Debian {
         site.run_compile(sandbox.command(&recipe.name, &["dpkg-buildpackage", "--rules-target=build"]))?;
         files::write(&key_file, &key)?;
         let staged = site.stage(&sandbox, &format!("{}/{}", recipe.name, build_directory(recipe)), partial)?;
-        Ok(Compiled { root, sandbox, staged })
+        Ok(Some(Compiled { root, sandbox, staged }))
     }
 
-    fn binary_packages(&self, site: &Site<'_>, packaging: &FileSet, compiled: &Compiled) -> Result<Vec<PathBuf>> {
+    fn binary_packages(
+        &self,
+        site: &Site<'_>,
+        packaging: &FileSet,
+        compiled: Option<&Compiled>,
+    ) -> Result<Vec<PathBuf>> {
+        let compiled = compiled.context("nothing has been compiled")?;
         site.context.reporter.step("Making the binary packages");
         let (sandbox, name) = (&compiled.sandbox, &site.recipe.name);
         files::remove(&compiled.staged)?;
@@ -205,20 +205,11 @@ impl Packager for Debian {
     fn lint(&self, workshop: &Workshop<'_>, built: &[PathBuf]) -> Result<Lint> {
         let sandbox = workshop.lint_sandbox(&["lintian"], built)?;
         let changes = files::names(&sandbox.work)?.into_iter().filter(|name| name.ends_with(".changes"));
-        let mut command = sandbox
-            .command("", &["lintian", "--no-cfg", "--allow-root", "--tag-display-limit", "0", "--fail-on", "none"]);
+        let mut command = sandbox.command("", &["lintian", "--no-cfg", "--allow-root", "--tag-display-limit", "0"]);
         command.args(changes);
-        let (mut lint, log) = (Lint { tool: "lintian".to_owned(), ..Lint::default() }, workshop.log("lint"));
-        process::run_watched(command, "lintian", &log, &mut |line| match line.split_once(": ") {
-            Some(("E", tag)) => lint.errors.push(tag.to_owned()),
-            Some(("W", tag)) => lint.warnings.push(tag.to_owned()),
-            _ => {}
+        workshop.run_linter("lintian", command, |line| {
+            line.split_once(": ").map(|(severity, tag)| (severity, tag.to_owned()))
         })
-        .map_err(|error| {
-            if error.is::<WorkFailed>() { error.context("the packages were built, but not checked") } else { error }
-        })?;
-        files::remove(&sandbox.work)?;
-        Ok(lint)
     }
 
     fn is_for_users(&self, product: &Path) -> bool {

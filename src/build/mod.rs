@@ -2,19 +2,20 @@
 
 mod debian;
 mod packager;
+mod rpm;
 mod survey;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-pub use packager::{Lint, Packager, packager};
+pub use packager::{Lint, Packager, Workshop, packager, products};
 pub use survey::Survey;
 
-use self::packager::Site;
+use self::packager::{Compiled, Site};
 use crate::cache::Context;
-use crate::check::{self, Finding, Surroundings};
+use crate::check::{self, Finding, Findings, Surroundings};
 use crate::distro::Target;
 use crate::emit::Input;
 use crate::error::WorkFailed;
@@ -25,7 +26,7 @@ use crate::maintainer::Maintainer;
 use crate::plan::Plan;
 use crate::project::{Named, Project};
 use crate::recipe::Request;
-use crate::record::Existing;
+use crate::record::{Existing, Subject};
 use crate::root::Isolation;
 use crate::text;
 
@@ -94,7 +95,8 @@ impl Writer<'_> {
             maintainer: &self.maintainer,
             changelog: &existing.changelog(),
         };
-        let merged = existing.merge(&self.packager.emit(&input)?, &source)?;
+        let subject = Subject { source, target: plan.recipe.target.label(), allow: plan.recipe.profile.allow.clone() };
+        let merged = existing.merge(&self.packager.emit(&input)?, subject)?;
         existing.write(&merged)?;
         if !merged.conflicts.is_empty() {
             let marked = text::list(merged.conflicts.keys().map(|name| self.out.join(name).display().to_string()));
@@ -173,7 +175,7 @@ pub fn run(context: Context<'_>, order: &Order, goal: Goal) -> Result<Outcome> {
     Ok(outcome)
 }
 
-fn deliver(from: &std::path::Path, name: &str, outcome: &mut Outcome) -> Result<()> {
+fn deliver(from: &Path, name: &str, outcome: &mut Outcome) -> Result<()> {
     let to = outcome.out.join(name);
     if !outcome.files.iter().any(|delivered| delivered == name) {
         files::copy(from, &to)?;
@@ -183,6 +185,36 @@ fn deliver(from: &std::path::Path, name: &str, outcome: &mut Outcome) -> Result<
     Ok(())
 }
 
+/// Plans again on what was really installed, and checks that.
+fn inspect_staged(site: &Site<'_>, survey: &Survey, compiled: &Compiled, findings: &mut Findings) -> Result<Plan> {
+    site.context.reporter.step("Inspecting the installed files");
+    let staged = Inventory::of_tree_at(&compiled.staged, &compiled.staged)?;
+    let installed = [staged.installed(&survey.installed), survey.unbuilt.clone()].concat();
+    let plan = Plan::make(site.recipe, &installed, survey.plan.partial.clone())?;
+    let around = Surroundings {
+        system_libraries: &compiled.root.libraries()?,
+        plan: Some(&plan),
+        build_directory: Some(&format!("{}/", compiled.sandbox.inside(""))),
+    };
+    check::inspect(&staged, &around, findings)?;
+    check::compilation::check_plugin_directory(site.recipe, &survey.configured.compilations, &staged, findings);
+    Ok(plan)
+}
+
+fn install_command(packager: &dyn Packager, plan: &Plan, outcome: &Outcome) -> String {
+    let is_optional = |name: &str| {
+        let mut roles = plan.packages.iter().map(|package| &package.role);
+        roles.any(|role| !plan.is_installed_by_default(role) && packager.package_name(plan, role) == name)
+    };
+    // Without a directory, apt would take a file's name for a package's.
+    let directory: PathBuf = Path::new(".").join(&outcome.out).components().collect();
+    let wanted = outcome.packages.iter().filter(|package| !is_optional(&package.name));
+    let paths = wanted.filter_map(|package| package.file.file_name()).map(|name| directory.join(name));
+    paths.fold(packager.installer(&plan.recipe.target), |command, path| {
+        format!("{command} {}", text::shell_word(&path.to_string_lossy()))
+    })
+}
+
 /// Returns the source and binary packages, or nothing if the staged tree has errors.
 fn build_packages(
     site: &Site<'_>,
@@ -190,61 +222,44 @@ fn build_packages(
     mut packaging: FileSet,
     outcome: &mut Outcome,
 ) -> Result<Vec<PathBuf>> {
-    let (packager, survey, recipe) = (writer.packager, writer.survey, site.recipe);
+    let (packager, survey, allowed) = (writer.packager, writer.survey, &site.recipe.profile.allow);
     let mut products = packager.source_package(site, &packaging)?;
     let compiled = packager.compile(site, &packaging, survey.plan.partial.as_ref())?;
-
-    site.context.reporter.step("Inspecting the installed files");
-    let staged = Inventory::of_tree_at(&compiled.staged, &compiled.staged)?;
-    let mut installed = staged.installed(&survey.installed);
-    installed.extend(survey.unbuilt.iter().cloned());
-    let plan = Plan::make(recipe, &installed, survey.plan.partial.clone())?;
     let mut findings = survey.findings()?;
-    let (system_libraries, build_directory) = (compiled.root.libraries()?, compiled.sandbox.inside(""));
-    let around = Surroundings {
-        system_libraries: &system_libraries,
-        plan: Some(&plan),
-        build_directory: Some(&format!("{build_directory}/")),
+    let plan = match &compiled {
+        Some(compiled) => inspect_staged(site, survey, compiled, &mut findings)?,
+        None => survey.plan.clone(),
     };
-    check::inspect(&staged, &around, &mut findings)?;
-    check::compilation::check_plugin_directory(recipe, &survey.configured.compilations, &staged, &mut findings);
-    outcome.findings = findings.clone().finish(&recipe.profile.allow)?;
+    outcome.findings = findings.clone().finish(allowed)?;
     if outcome.has_errors() {
         return Ok(Vec::new());
     }
-
     if !plan.packs_like(&survey.plan) {
         site.context
             .reporter
-            .note("the installed files differ from CMake's forecast, so the packaging was written again");
+            .note("the installed files differ from CMake's forecast, so the packaging is written again");
         packaging = writer.write(&plan)?;
         products = packager.source_package(site, &packaging)?;
     }
-    let binaries = packager.binary_packages(site, &packaging, &compiled)?;
-    let built = Inventory::of_packages(
-        &binaries.iter().filter(|path| packager.is_for_users(path)).cloned().collect::<Vec<_>>(),
-    )?;
-    check::compare(&plan, &built, &|role| packager.package_name(&plan, role), &mut findings);
-    outcome.findings = findings.finish(&recipe.profile.allow)?;
-    outcome.packages = built.packages;
-    let position =
-        |name: &str| plan.packages.iter().position(|package| packager.package_name(&plan, &package.role) == name);
-    outcome.packages.sort_by_key(|package| position(&package.name));
-    outcome.rehearsal = packager.rehearsal(site);
-    if outcome.rehearsal.is_none() {
-        let wanted = |package: &&PackageInfo| {
-            position(&package.name).is_none_or(|index| plan.is_installed_by_default(&plan.packages[index].role))
-        };
-        let names = outcome.packages.iter().filter(wanted).filter_map(|package| package.file.file_name());
-        let paths: Vec<String> = names
-            .map(|name| {
-                text::shell_word(
-                    &PathBuf::from(".").join(&outcome.out).join(name).to_string_lossy().replace("././", "./"),
-                )
-            })
-            .collect();
-        outcome.install = Some(format!("{} {}", packager.installer(&recipe.target), paths.join(" ")));
+
+    let binaries = packager.binary_packages(site, &packaging, compiled.as_ref())?;
+    let for_users: Vec<PathBuf> = binaries.iter().filter(|path| packager.is_for_users(path)).cloned().collect();
+    let built = Inventory::of_packages(&for_users)?;
+    if compiled.is_none() {
+        check::inspect(
+            &built,
+            &Surroundings { system_libraries: &Default::default(), plan: Some(&plan), build_directory: None },
+            &mut findings,
+        )?;
     }
+    check::compare(&plan, &built, &|role| packager.package_name(&plan, role), &mut findings);
+    outcome.findings = findings.finish(allowed)?;
+    outcome.packages = built.packages;
+    outcome.packages.sort_by_key(|built| {
+        plan.packages.iter().position(|planned| packager.package_name(&plan, &planned.role) == built.name)
+    });
+    outcome.rehearsal = packager.rehearsal(site);
+    outcome.install = outcome.rehearsal.is_none().then(|| install_command(packager, &plan, outcome));
     products.extend(binaries);
     Ok(products)
 }

@@ -1,6 +1,7 @@
 //! What a package format has to provide for a build, and what all of them share.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
@@ -59,17 +60,21 @@ pub trait Packager {
     fn build_depends(&self, recipe: &Recipe) -> Vec<String>;
     fn emit(&self, input: &Input<'_>) -> Result<Packaging>;
     /// The command that installs package files on the target.
-    fn installer(&self, target: &Target) -> &'static str;
+    fn installer(&self, target: &Target) -> String;
 
     /// Configures `survey/NAME` as the packaging will, and returns the build directory.
     fn configure(&self, site: &Site<'_>, log: &Path) -> Result<PathBuf>;
-    /// Removes what [`Self::configure`] added to the tree.
-    fn clean_survey(&self, tree: &Path, recipe: &Recipe) -> Result<()>;
     fn source_package(&self, site: &Site<'_>, packaging: &FileSet) -> Result<Vec<PathBuf>>;
-    /// Compiles the source package that was made last.
-    fn compile(&self, site: &Site<'_>, packaging: &FileSet, partial: Option<&PartialBuild>) -> Result<Compiled>;
+    /// Compiles the source package that was made last, unless making binary packages does that in one step.
+    fn compile(&self, site: &Site<'_>, packaging: &FileSet, partial: Option<&PartialBuild>)
+    -> Result<Option<Compiled>>;
     /// Finishes on the compiled objects.
-    fn binary_packages(&self, site: &Site<'_>, packaging: &FileSet, compiled: &Compiled) -> Result<Vec<PathBuf>>;
+    fn binary_packages(
+        &self,
+        site: &Site<'_>,
+        packaging: &FileSet,
+        compiled: Option<&Compiled>,
+    ) -> Result<Vec<PathBuf>>;
     fn lint(&self, workshop: &Workshop<'_>, products: &[PathBuf]) -> Result<Lint>;
 
     /// Whether a product is a binary package, and not one of debug data.
@@ -86,7 +91,8 @@ pub trait Packager {
 
 pub fn packager(target: &Target) -> &'static dyn Packager {
     match target.format {
-        Format::Deb | Format::Rpm => &super::debian::Debian,
+        Format::Deb => &super::debian::Debian,
+        Format::Rpm => &super::rpm::Rpm,
     }
 }
 
@@ -131,6 +137,23 @@ impl Workshop<'_> {
         }
         Ok(sandbox)
     }
+
+    /// `parse` splits a line of the linter's into its severity letter and the rest.
+    pub fn run_linter(&self, tool: &str, command: Command, parse: fn(&str) -> Option<(&str, String)>) -> Result<Lint> {
+        let mut lint = Lint { tool: tool.to_owned(), ..Lint::default() };
+        let ran = process::run_watched(command, tool, &self.log("lint"), &mut |line| match parse(line) {
+            Some(("E", finding)) => lint.errors.push(finding),
+            Some(("W", finding)) => lint.warnings.push(finding),
+            _ => {}
+        });
+        files::remove(&self.work.join("lint"))?;
+        process::check_interrupt()?;
+        // A linter that has found errors fails by design.
+        if lint.errors.is_empty() {
+            ran?;
+        }
+        Ok(lint)
+    }
 }
 
 impl Site<'_> {
@@ -157,7 +180,7 @@ impl Site<'_> {
     }
 
     /// Runs a compile, and reports Ninja's steps.
-    pub fn run_compile(&self, command: std::process::Command) -> Result<()> {
+    pub fn run_compile(&self, command: Command) -> Result<()> {
         self.context.reporter.step("Compiling");
         let mut most = 0;
         process::run_watched(command, "the compile", &self.workshop().log("compile"), &mut |line| {

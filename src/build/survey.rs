@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 
-use super::packager::Site;
+use super::packager::{Site, ensure_real};
 use super::{Order, packager};
 use crate::cache::{Context, Held};
 use crate::check::{Findings, compilation};
@@ -74,7 +74,17 @@ fn partial_build(recipe: &Recipe, configured: &Configured) -> Result<Option<(Par
         directory == "." || made_by(file).is_some_and(|compilation| compilation.installed_from == directory)
     };
     let installed = configured.installed.iter().filter(is_made_there).cloned().collect();
-    Ok(Some((PartialBuild { core_libraries: core_libraries.collect(), directory }, installed)))
+    let there = configured
+        .compilations
+        .iter()
+        .filter(|compilation| plugin.is_some() && compilation.installed_from == directory);
+    let partial = PartialBuild {
+        targets: there.map(|compilation| compilation.target.clone()).collect(),
+        core_has_tools: configured.installed.iter().any(|file| file.kind == Kind::Program),
+        core_libraries: core_libraries.collect(),
+        directory,
+    };
+    Ok(Some((partial, installed)))
 }
 
 fn unbuilt_plugins(recipe: &Recipe) -> Result<Vec<Installed>> {
@@ -133,6 +143,7 @@ impl Survey {
         let mut recipe =
             Recipe::resolve(&project.loaded, request, target, release, &upstream, patched, context.reporter)?;
         unbuilt_plugins(&recipe)?;
+        let upstream_names = files::names(&tree)?;
 
         let mut configured = Self::configure(context, order, &recipe, &work.path, &declared)?;
         let layout = recipe.layout.corrected(&recipe.profile, &configured.installed)?;
@@ -141,11 +152,15 @@ impl Survey {
         if is_moved {
             configured = Self::configure(context, order, &recipe, &work.path, &declared)?;
         }
+        recipe.has_tests = configured.has_tests;
         let (partial, installed) = partial_build(&recipe, &configured)?.unzip();
         let (installed, unbuilt) =
             (installed.unwrap_or_else(|| configured.installed.clone()), unbuilt_plugins(&recipe)?);
         let plan = Plan::make(&recipe, &[installed.as_slice(), &unbuilt].concat(), partial)?;
-        packager(target).clean_survey(&tree, &recipe)?;
+        ensure_real(&tree)?;
+        for made in files::names(&tree)?.iter().filter(|name| !upstream_names.contains(name)) {
+            files::remove(&tree.join(made))?;
+        }
         Ok(Self { work, tree, configured, installed, unbuilt, plan })
     }
 

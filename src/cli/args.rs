@@ -44,6 +44,18 @@ pub enum Command {
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
     },
+    /// Lint, install, load and run the packages that `build` left in a directory
+    Verify {
+        /// The output directory of `build`
+        #[arg(value_name = "DIR")]
+        directory: PathBuf,
+        /// Further output directories to take dependencies from, such as the core's for a backend-only build
+        #[arg(long, value_name = "DIR")]
+        using: Vec<PathBuf>,
+        /// Do not run lintian or rpmlint
+        #[arg(long)]
+        no_lint: bool,
+    },
     /// Work with quilt patches
     #[command(subcommand)]
     Patch(PatchCommand),

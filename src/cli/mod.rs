@@ -20,7 +20,7 @@ use gpack::patch::{Tree, series};
 use gpack::project::{self, Named};
 use gpack::recipe::Request;
 use gpack::root::Isolation;
-use gpack::{check, doctor, inspect, process, profile, text, toolchain};
+use gpack::{check, doctor, inspect, process, profile, text, toolchain, verify};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -85,9 +85,9 @@ fn target(context: Context<'_>, typed: &str, root: RootKind, builds_binaries: bo
 }
 
 fn order(context: Context<'_>, args: &BuildArgs, builds_binaries: bool) -> Result<Order> {
+    let target = target(context, &args.source.distro, args.root, builds_binaries)?;
     Ok(Order {
         named: named(&args.source),
-        target: target(context, &args.source.distro, args.root, builds_binaries)?,
         request: Request {
             with: words(&args.with),
             without: words(&args.without),
@@ -98,7 +98,9 @@ fn order(context: Context<'_>, args: &BuildArgs, builds_binaries: bool) -> Resul
                 .collect::<Result<_>>()?,
             defines: args.defines.clone(),
             patches: args.patch.clone(),
+            on_target: args.root == RootKind::Host && target.is_host(),
         },
+        target,
         isolation: if args.root == RootKind::Host { Isolation::Host } else { Isolation::Clean },
         out: args.out.clone(),
         jobs: args.jobs.map(usize::from),
@@ -191,6 +193,10 @@ fn answer(context: Context<'_>, command: &Command) -> Result<Answer> {
         }
         Command::Patch(PatchCommand::Apply { tree, patches, prefix, check }) => {
             apply_patches(tree, patches.as_deref(), prefix, *check)
+        }
+        Command::Verify { directory, using, no_lint } => {
+            let report = verify::run(context, directory, using, !no_lint)?;
+            Ok(Answer::new(&report, views::verification(&report))?.failing_if(report.has_errors()))
         }
         Command::Explain { rule } => explain(rule.as_deref()),
         Command::Doctor => {

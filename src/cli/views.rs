@@ -9,6 +9,7 @@ use gpack::inspect::{Inspected, Inspection};
 use gpack::plan::{Plan, PlannedFile};
 use gpack::text;
 use gpack::toolchain::Coverage;
+use gpack::verify::{Report, Verdict};
 use indicatif::DecimalBytes;
 use serde_json::{Value, json};
 
@@ -78,6 +79,26 @@ pub fn outcome(outcome: &Outcome) -> Vec<Block> {
     if let Some(install) = outcome.install.as_ref().filter(|_| !outcome.has_errors()) {
         blocks.extend([Block::Heading("To install:".to_owned()), Block::Command(install.clone())]);
     }
+    blocks
+}
+
+pub fn verification(report: &Report) -> Vec<Block> {
+    let mut blocks = findings(&report.findings);
+    blocks.extend(report.lint.iter().flat_map(lint));
+    for group in report.checks.chunk_by(|a, b| a.package == b.package) {
+        let rows =
+            group.iter().map(|check| vec![check.name.clone(), check.verdict.name().to_owned(), check.detail.clone()]);
+        blocks.extend([
+            Block::Heading(group[0].package.clone()),
+            Block::Branches(&["Check", "Result", "Detail"], rows.collect()),
+        ]);
+    }
+    let total = |verdict: Verdict| {
+        format!("{} {}", report.checks.iter().filter(|check| check.verdict == verdict).count(), verdict.name())
+    };
+    blocks.push(Block::Heading(text::list(
+        [Verdict::Ran, Verdict::Passed, Verdict::Loaded, Verdict::NotTried, Verdict::Failed].map(total),
+    )));
     blocks
 }
 

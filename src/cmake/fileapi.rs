@@ -21,12 +21,14 @@ pub struct Configured {
     pub cache: BTreeMap<String, String>,
     /// The source directories that are part of the build, relative to the top.
     pub directories: Vec<String>,
+    pub has_tests: bool,
 }
 
 /// How one installed file is made.
 #[derive(Debug)]
 pub struct Compilation {
     pub path: String,
+    pub target: String,
     /// The subdirectory of the build that installs it, and the one in which it is linked.
     pub installed_from: String,
     pub linked_in: String,
@@ -101,6 +103,7 @@ enum InstalledPath {
 #[serde(rename_all = "camelCase", default)]
 struct Target {
     id: String,
+    name: String,
     #[serde(rename = "type")]
     kind: String,
     compile_groups: Vec<CompileGroup>,
@@ -171,6 +174,7 @@ pub fn read(build: &Path) -> Result<Configured> {
     }
     let mut configured = Configured {
         cache: cache.entries.into_iter().map(|entry| (entry.name, entry.value)).collect(),
+        has_tests: build.join("CTestTestfile.cmake").exists(),
         ..Configured::default()
     };
     let prefix = configured.cache.get("CMAKE_INSTALL_PREFIX").cloned().unwrap_or_default();
@@ -225,6 +229,7 @@ fn compilation(path: &str, installed_from: &str, target: &Target, targets: &BTre
     let groups: Vec<&CompileGroup> = parts.chain([target]).flat_map(|target| &target.compile_groups).collect();
     Compilation {
         path: path.to_owned(),
+        target: target.name.clone(),
         installed_from: installed_from.to_owned(),
         linked_in: target.artifacts.first().map(|artifact| text::parent(&artifact.path)).unwrap_or_default().to_owned(),
         flags: target.compile_groups.iter().map(flags).reduce(|a, b| &a & &b).unwrap_or_default(),

@@ -21,8 +21,8 @@ pub struct Statement {
     pub file: String,
     /// Its guards include those of the commands that led to its file.
     pub command: Command,
-    /// Whether a chain of `add_subdirectory`, `include` and `find_package` leads here from the top.
-    pub reached: bool,
+    /// Whether an `if` of its own file stands around it.
+    pub is_conditional: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -70,7 +70,7 @@ impl Listing {
         let parse = |name: &String| {
             let bytes = files::read_limited(&root.join(name), FILE_LIMIT)?;
             ensure!(!bytes.contains(&0), "{name} is not UTF-8 text, which CMake needs; save it as UTF-8");
-            Ok((name.clone(), syntax::parse(&text::normalise(&String::from_utf8_lossy(&bytes)))?))
+            Ok((name.clone(), syntax::parse(&text::normalise(&String::from_utf8_lossy(&bytes)))))
         };
         let unvisited: BTreeMap<String, Parsed> = names.par_iter().map(parse).collect::<Result<_>>()?;
         let mut by_name = BTreeMap::<String, Vec<String>>::new();
@@ -80,9 +80,9 @@ impl Listing {
         let shallowest = |name: &&String| (text::base_name(name) != LISTS, name.matches('/').count());
         let top = unvisited.keys().min_by_key(shallowest).cloned().unwrap_or_default();
         let mut walk = Walk { unvisited, by_name, listing: Self::default() };
-        walk.visit(&top, &[], true, 0);
+        walk.visit(&top, &[], 0);
         while let Some(name) = walk.unvisited.keys().next().cloned() {
-            walk.visit(&name, &[], false, 0);
+            walk.visit(&name, &[], 0);
         }
         Ok(walk.listing)
     }
@@ -96,7 +96,7 @@ impl Listing {
         let mut values = BTreeMap::<&str, BTreeSet<&str>>::new();
         for statement in self.commands("set") {
             if let [name, value, rest @ ..] = &statement.command.arguments[..] {
-                let is_plain = rest.is_empty() && statement.command.guards.is_empty() && !value.contains('$');
+                let is_plain = rest.is_empty() && !statement.is_conditional && !value.contains('$');
                 values.entry(name).or_default().extend(if is_plain { vec![value.as_str()] } else { vec!["", "$"] });
             }
         }
@@ -129,17 +129,18 @@ impl Walk {
         exact.or_else(|| if command.name == "add_subdirectory" { None } else { module() })
     }
 
-    fn visit(&mut self, file: &str, inherited: &[String], reached: bool, depth: usize) {
+    fn visit(&mut self, file: &str, inherited: &[String], depth: usize) {
         let Some(parsed) = self.unvisited.remove(file) else { return };
         self.listing
             .unreadable
             .extend(parsed.unreadable.iter().map(|line| Place { file: file.to_owned(), line: *line }));
         for mut command in parsed.commands {
+            let is_conditional = !command.guards.is_empty();
             command.guards.splice(..0, inherited.iter().cloned());
             let next = self.entered_by(file, &command).map(|next| (next, command.guards.clone()));
-            self.listing.statements.push(Statement { file: file.to_owned(), command, reached });
+            self.listing.statements.push(Statement { file: file.to_owned(), command, is_conditional });
             if let Some((next, guards)) = next.filter(|_| depth < MAX_NESTING) {
-                self.visit(&next, &guards, reached, depth + 1);
+                self.visit(&next, &guards, depth + 1);
             }
         }
     }

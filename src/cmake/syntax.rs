@@ -1,7 +1,17 @@
 //! Turns the text of one CMake file into its commands, with the conditions around each.
+//!
+//! The parser crates for CMake lose the commands that follow text they cannot read. This one goes
+//! on at the next line.
 
-use anyhow::{Context, Result};
-use tree_sitter::{Node, Parser};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// A command's name and its opening parenthesis.
+static OPENING: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^([A-Za-z_][A-Za-z0-9_]*)[ \t]*\(").expect("a valid pattern"));
+/// After this many commands without an end, a file is not CMake, and reading on would take long.
+const MAX_UNCLOSED: usize = 100;
 
 #[derive(Clone, Debug)]
 pub struct Command {
@@ -22,13 +32,12 @@ pub struct Parsed {
 }
 
 /// An `if` block: the conditions of the branches passed, and that of the current one.
-#[derive(Default)]
 struct Branch {
     passed: Vec<String>,
     current: Option<String>,
 }
 
-pub fn negated(condition: &str) -> String {
+fn negated(condition: &str) -> String {
     match condition.strip_prefix("NOT ") {
         Some(rest) if !rest.contains(' ') => rest.to_owned(),
         _ if condition.contains(' ') => format!("NOT ({condition})"),
@@ -36,59 +45,90 @@ pub fn negated(condition: &str) -> String {
     }
 }
 
+/// If `text` starts with `[[` or `[=[`: the length of that opening, and of the whole up to its end.
+fn bracket(text: &str) -> Option<(usize, usize)> {
+    let equals = text.strip_prefix('[')?.bytes().take_while(|byte| *byte == b'=').count();
+    text[equals + 1..].starts_with('[').then_some(())?;
+    let closing = format!("]{}]", "=".repeat(equals));
+    Some((closing.len(), text.find(&closing).map_or(text.len(), |at| at + closing.len())))
+}
+
+fn after_line(text: &str) -> &str {
+    text.find('\n').map_or("", |end| &text[end..])
+}
+
+fn after_blanks_and_comments(mut text: &str) -> &str {
+    loop {
+        text = text.trim_start();
+        let Some(comment) = text.strip_prefix('#') else { return text };
+        text = bracket(comment).map_or_else(|| after_line(comment), |(_, length)| &comment[length..]);
+    }
+}
+
+/// The length of the argument that `text` starts with. Quotes may open inside it, as in `-DX="a b"`.
+fn argument_length(text: &str) -> Option<usize> {
+    if let Some((_, length)) = bracket(text) {
+        return Some(length);
+    }
+    let (mut is_quoted, mut is_escaped) = (false, false);
+    for (at, c) in text.char_indices() {
+        match c {
+            _ if is_escaped => is_escaped = false,
+            '\\' => is_escaped = true,
+            '"' if is_quoted && text.starts_with('"') => return Some(at + 1),
+            '"' => is_quoted = !is_quoted,
+            _ if !is_quoted && (c.is_whitespace() || "()#".contains(c)) => return Some(at),
+            _ => {}
+        }
+    }
+    None
+}
+
+/// The arguments and inner parentheses of a command as written, and the text after it.
+fn words(mut text: &str) -> Option<(Vec<&str>, &str)> {
+    let (mut words, mut depth) = (Vec::new(), 0);
+    loop {
+        text = after_blanks_and_comments(text);
+        let length = match text.chars().next()? {
+            ')' if depth == 0 => return Some((words, &text[1..])),
+            parenthesis @ ('(' | ')') => {
+                depth += if parenthesis == '(' { 1 } else { -1 };
+                1
+            }
+            _ => argument_length(text)?,
+        };
+        words.push(&text[..length]);
+        text = &text[length..];
+    }
+}
+
 fn unquoted(argument: &str) -> String {
     if let Some(inner) = argument.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
         return inner.replace("\\\n", "").replace("\\\"", "\"").replace("\\\\", "\\");
     }
-    let fence =
-        argument.strip_prefix('[').map(|rest| rest.trim_start_matches('=')).filter(|rest| rest.starts_with('['));
-    let width = fence.map_or(0, |rest| argument.len() - rest.len() + 1);
-    argument.get(width..argument.len() - width).unwrap_or(argument).to_owned()
+    bracket(argument).and_then(|(fence, length)| argument.get(fence..length - fence)).unwrap_or(argument).to_owned()
 }
 
-/// The arguments and parentheses of a command, as written.
-fn words<'a>(command: Node<'_>, text: &'a str) -> Vec<&'a str> {
-    let mut spans: Vec<(usize, usize, bool)> = Vec::new();
-    for list in command.children(&mut command.walk()).filter(|child| child.kind() == "argument_list") {
-        for node in list.children(&mut list.walk()) {
-            let is_argument = node.kind() == "argument";
-            match spans.last_mut() {
-                // The grammar splits `-DX="a b"` in two.
-                Some((_, end, true)) if is_argument && *end == node.start_byte() => *end = node.end_byte(),
-                _ if is_argument || matches!(node.kind(), "(" | ")") => {
-                    spans.push((node.start_byte(), node.end_byte(), is_argument))
-                }
-                _ => {}
-            }
-        }
-    }
-    spans.into_iter().filter_map(|(start, end, _)| text.get(start..end)).collect()
-}
-
-pub fn parse(text: &str) -> Result<Parsed> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_cmake::LANGUAGE.into())?;
-    let tree = parser.parse(text, None).context("the CMake parser stopped")?;
+pub fn parse(text: &str) -> Parsed {
     let mut parsed = Parsed::default();
     let mut branches: Vec<Branch> = Vec::new();
-    let mut pending = vec![tree.root_node()];
-    while let Some(node) = pending.pop() {
-        let line = node.start_position().row + 1;
-        let is_command = node.kind().ends_with("_command");
-        if (node.is_error() || node.is_missing() || (is_command && node.has_error()))
-            && parsed.unreadable.last() != Some(&line)
-        {
+    let (mut rest, mut line, mut counted, mut unclosed) = (after_blanks_and_comments(text), 1, 0, 0);
+    while !rest.is_empty() && unclosed < MAX_UNCLOSED {
+        let position = text.len() - rest.len();
+        line += text[counted..position].matches('\n').count();
+        counted = position;
+        let opening = OPENING.find(rest).map(|found| found.as_str());
+        let Some((opening, (words, after))) =
+            opening.and_then(|opening| Some((opening, words(&rest[opening.len()..])?)))
+        else {
             parsed.unreadable.push(line);
-        }
-        if !is_command {
-            let first = pending.len();
-            pending.extend(node.children(&mut node.walk()));
-            pending[first..].reverse();
+            unclosed += usize::from(opening.is_some());
+            rest = after_blanks_and_comments(after_line(rest));
             continue;
-        }
-        let name = node.child(0).and_then(|name| text.get(name.byte_range())).unwrap_or_default().to_lowercase();
-        let words = words(node, text);
-        let condition = || words.join(" ").replace("( ", "(").replace(" )", ")");
+        };
+        rest = after_blanks_and_comments(after);
+        let name = opening.trim_end_matches(['(', ' ', '\t']).to_lowercase();
+        let condition = || crate::text::one_line(&words.join(" ")).replace("( ", "(").replace(" )", ")");
         match (name.as_str(), branches.last_mut()) {
             ("if", _) => branches.push(Branch { passed: Vec::new(), current: Some(condition()) }),
             ("elseif" | "else", Some(branch)) => {
@@ -97,17 +137,18 @@ pub fn parse(text: &str) -> Result<Parsed> {
             }
             ("endif", _) => drop(branches.pop()),
             _ => {
-                let guards = branches.iter().flat_map(|branch| {
-                    branch.passed.iter().map(|passed| negated(passed)).chain(branch.current.clone())
-                });
+                let of_branch = |branch: &Branch| {
+                    branch.passed.iter().map(|passed| negated(passed)).chain(branch.current.clone()).collect::<Vec<_>>()
+                };
+                let guards = branches.iter().flat_map(of_branch).collect();
                 parsed.commands.push(Command {
-                    guards: guards.collect(),
                     name,
                     arguments: words.into_iter().map(unquoted).collect(),
                     line,
+                    guards,
                 });
             }
         }
     }
-    Ok(parsed)
+    parsed
 }

@@ -3,9 +3,11 @@
 use super::control::cpu_list;
 use super::{Stanza, package_name, paragraphs};
 use crate::files::{Content, FileSet};
-use crate::plan::Plan;
 use crate::plan::smoke::{self, Check};
+use crate::plan::{Plan, Role};
 use crate::text;
+
+const CONSUMER_TOOLS: [&str; 4] = ["cmake", "g++", "make", "pkgconf"];
 
 const LOAD_SCRIPT: &str = r#"#!/bin/sh
 # Checks that every library and symbol that a plugin needs is there.
@@ -16,7 +18,7 @@ echo "$report"
 "#;
 
 pub fn write(plan: &Plan) -> FileSet {
-    let mut files = smoke::consumer_files(plan);
+    let mut files = smoke::program_files(plan);
     let mut stanzas = Vec::new();
     for test in smoke::tests(plan) {
         let mut depends = vec![package_name(plan, &test.package)];
@@ -33,8 +35,24 @@ pub fn write(plan: &Plan) -> FileSet {
                 (format!("debian/tests/load-plugin {path}"), "superficial")
             }
             Check::Consumer => {
-                depends.extend(smoke::CONSUMER_TOOLS.map(str::to_owned));
+                depends.extend(CONSUMER_TOOLS.map(str::to_owned));
                 (format!("debian/tests/{}", smoke::CONSUMER_SCRIPT), "allow-stderr")
+            }
+            Check::Computes(probe) => {
+                depends.push(package_name(plan, &Role::Development));
+                depends.extend(
+                    CONSUMER_TOOLS
+                        .map(str::to_owned)
+                        .into_iter()
+                        .chain(probe.needs.iter().map(|name| text::one_line(name))),
+                );
+                let settings = probe.environment.iter().map(|(name, value)| format!("{name}={}", value.0));
+                let words = ["env".to_owned()].into_iter().chain(settings).filter(|_| !probe.environment.is_empty());
+                let words = words.chain([format!("debian/tests/{}", smoke::PROBE_SCRIPT), probe.argument.clone()]);
+                (
+                    words.map(|word| text::shell_word(&text::one_line(&word))).collect::<Vec<_>>().join(" "),
+                    "allow-stderr, skippable",
+                )
             }
         };
         let mut stanza = Stanza::default();

@@ -78,10 +78,8 @@ fn relations(plan: &Plan, package: &Package, wanted: Strength) -> Vec<String> {
             Some(_) => relations.push(format!("{name} (= ${{binary:Version}})")),
             None => {
                 // Any revision of the same upstream release, and no later snapshot of it.
-                relations.extend([
-                    format!("{name} (>= ${{source:Upstream-Version}})"),
-                    format!("{name} (<< ${{source:Upstream-Version}}+~)"),
-                ]);
+                relations
+                    .extend([format!("{name} (>= ${{core:Version}})"), format!("{name} (<< ${{core:Version}}+~)")]);
             }
         }
     }

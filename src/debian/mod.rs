@@ -8,7 +8,7 @@ mod rules;
 
 use anyhow::Result;
 
-use crate::emit::Input;
+use crate::emit::{Input, library_name, lines};
 use crate::files::{Content, FileSet};
 use crate::installed::split_soname;
 use crate::plan::{Package, Plan, Role, Selector};
@@ -22,12 +22,6 @@ pub fn place() -> Place {
         directory: Some("debian"),
         changelog: ("debian/changelog".to_owned(), ""),
     }
-}
-
-/// A library's package, named after its soname as Debian Policy 8.1 says.
-pub fn library_name(name: &str, abi: &str) -> String {
-    let separator = if name.ends_with(|c: char| c.is_ascii_digit()) && !abi.is_empty() { "-" } else { "" };
-    format!("lib{name}{separator}{abi}").to_lowercase().replace('_', "-")
 }
 
 pub fn package_name(plan: &Plan, role: &Role) -> String {
@@ -72,10 +66,6 @@ fn escape_glob(text: &str) -> String {
     escape_variables(&escaped)
 }
 
-fn lines(items: impl IntoIterator<Item = String>) -> String {
-    items.into_iter().map(|line| line + "\n").collect()
-}
-
 fn install_list(recipe: &Recipe, package: &Package) -> String {
     lines(package.selectors.iter().map(|selector| match selector {
         Selector::File(path) | Selector::Tree(path) => portable(recipe, path, escape_glob),
@@ -86,10 +76,8 @@ fn install_list(recipe: &Recipe, package: &Package) -> String {
 }
 
 fn not_installed(plan: &Plan) -> String {
-    let mut files: Vec<_> = plan.left_out.iter().collect();
-    files.sort_by_key(|file| &file.reason);
-    let groups = files.chunk_by(|a, b| a.reason == b.reason);
-    groups
+    plan.left_out_by_reason()
+        .into_iter()
         .map(|group| {
             format!(
                 "# {}\n{}",
@@ -132,7 +120,7 @@ pub fn for_survey(recipe: &Recipe) -> FileSet {
     under_debian([
         ("control".to_owned(), Content::plain(control)),
         ("changelog".to_owned(), Content::plain(metadata::entry(recipe, "Survey.", "gpack <gpack@localhost>", date))),
-        ("rules".to_owned(), Content::script(rules::configuring(recipe))),
+        ("rules".to_owned(), Content::script(rules::for_survey(recipe))),
     ])
 }
 
@@ -149,8 +137,6 @@ pub fn emit(input: &Input<'_>) -> Result<Packaging> {
         ("shlibs.local".to_owned(), local_shlibs(plan)),
         ("patches/series".to_owned(), lines(recipe.patches.iter().map(|patch| patch.name.clone()))),
     ];
-    // Documents go where they cannot clash between two ABI versions or CPUs.
-    let documented = [Role::Documentation, Role::Tools, Role::Development].into_iter().find(|role| plan.has(role));
     for package in &plan.packages {
         let name = package_name(plan, &package.role);
         let link = |link: &crate::plan::Link| {
@@ -158,7 +144,7 @@ pub fn emit(input: &Input<'_>) -> Result<Packaging> {
         };
         texts.push((format!("{name}.install"), install_list(recipe, package)));
         texts.push((format!("{name}.links"), lines(package.links.iter().map(link))));
-        if documented.as_ref() == Some(&package.role) {
+        if plan.documented().as_ref() == Some(&package.role) {
             let is_readme = |name: &&String| !name.to_lowercase().starts_with("change");
             texts.push((
                 format!("{name}.docs"),

@@ -1,7 +1,9 @@
 //! `debian/rules`.
 
-use super::build_profile;
+use std::collections::BTreeSet;
+
 use super::control::cpu_list;
+use super::{build_profile, package_name};
 use crate::plan::Plan;
 use crate::recipe::{Define, Feature, Gpu, Recipe};
 use crate::text;
@@ -80,8 +82,8 @@ fn feature_settings(recipe: &Recipe, feature: &Feature) -> String {
     on
 }
 
-/// Everything up to and including the configure step, which needs no plan.
-pub fn configuring(recipe: &Recipe) -> String {
+/// Everything before the first target, which needs no plan.
+fn settings(recipe: &Recipe) -> String {
     let mut blocks = vec!["#!/usr/bin/make -f\n".to_owned()];
     blocks.push(match recipe.gpus().find(|gpu| gpu.toolchain.breaks_lto) {
         Some(gpu) => format!(
@@ -91,18 +93,27 @@ pub fn configuring(recipe: &Recipe) -> String {
         None => "export DEB_BUILD_MAINT_OPTIONS = hardening=+all\n".to_owned(),
     });
     let flags = if recipe.gpus().next().is_some() { "include /usr/share/dpkg/buildflags.mk\n" } else { "" };
-    blocks.push(format!("include /usr/share/dpkg/architecture.mk\n{flags}"));
+    let version = if recipe.only.is_some() { "include /usr/share/dpkg/pkg-info.mk\n" } else { "" };
+    blocks.push(format!("include /usr/share/dpkg/architecture.mk\n{flags}{version}"));
     blocks.push(assignment("=", &recipe.defines()));
     blocks.extend(recipe.features.iter().map(|feature| feature_settings(recipe, feature)));
-    let directory = if recipe.cmake_directory.is_empty() {
-        String::new()
-    } else {
-        format!(" --sourcedirectory={}", in_recipe(&recipe.cmake_directory))
-    };
-    blocks.push(format!("%:\n\tdh $@ --buildsystem=cmake+ninja{directory}\n"));
-    blocks.push("override_dh_auto_configure:\n\tdh_auto_configure -- $(CMAKE_OPTIONS)\n".to_owned());
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n")
+}
+
+fn build_system(recipe: &Recipe) -> String {
+    let directory = Some(&recipe.cmake_directory).filter(|directory| !directory.is_empty());
+    let directory = directory.map(|directory| format!(" --sourcedirectory={}", in_recipe(directory)));
+    format!("--buildsystem=cmake+ninja{}", directory.unwrap_or_default())
+}
+
+/// Rules whose one target configures.
+pub fn for_survey(recipe: &Recipe) -> String {
+    format!(
+        "{}\n.PHONY: survey\nsurvey:\n\tdh_auto_configure {} -- $(CMAKE_OPTIONS)\n",
+        settings(recipe),
+        build_system(recipe)
+    )
 }
 
 fn building(plan: &Plan) -> Vec<String> {
@@ -117,20 +128,26 @@ fn building(plan: &Plan) -> Vec<String> {
     let mut blocks = Vec::new();
     if let Some(partial) = &plan.partial {
         let directory = in_recipe(&partial.directory);
-        arguments += &format!(" -- {directory}/all");
+        arguments +=
+            &format!(" -- {}", partial.targets.iter().map(|target| in_recipe(target)).collect::<Vec<_>>().join(" "));
         blocks.push(format!(
-            "# The rest comes from the source package {}.\noverride_dh_auto_install:\n\tDESTDIR=$(CURDIR)/debian/tmp cmake --install {BUILD_DIRECTORY}/{directory}\n\noverride_dh_auto_test:\n",
+            "# The rest comes from the source package {}.\noverride_dh_auto_install:\n\tDESTDIR=$(CURDIR)/debian/tmp cmake --install {BUILD_DIRECTORY}/{directory}\n",
             plan.recipe.name
         ));
-        let directories: std::collections::BTreeSet<&String> =
-            partial.core_libraries.iter().map(|(_, directory)| directory).collect();
+        let directories: BTreeSet<&String> = partial.core_libraries.iter().map(|(_, directory)| directory).collect();
         let paths: String = directories
             .iter()
             .map(|directory| format!(" -l$(CURDIR)/{BUILD_DIRECTORY}/{}", in_recipe(directory)))
             .collect();
         blocks.push(format!("override_dh_shlibdeps:\n\tdh_shlibdeps{paths}\n"));
+        blocks.push(
+            "override_dh_gencontrol:\n\tdh_gencontrol -- -Vcore:Version=$(DEB_VERSION_EPOCH_UPSTREAM)\n".to_owned(),
+        );
     } else if plan.packages.len() == 1 {
         blocks.push("# With one package, debhelper would install past the list of its files.\noverride_dh_auto_install:\n\tdh_auto_install --destdir=debian/tmp\n".to_owned());
+    }
+    if !plan.recipe.has_tests || plan.partial.is_some() {
+        blocks.push("# This configuration builds no tests.\noverride_dh_auto_test:\n".to_owned());
     }
     if !arguments.is_empty() {
         blocks.insert(0, format!("{comment}override_dh_auto_build:\n\tdh_auto_build{arguments}\n"));
@@ -145,14 +162,29 @@ fn excluding<'a>(command: &str, why: &str, names: impl IntoIterator<Item = &'a s
 
 pub fn write(plan: &Plan) -> String {
     let recipe = &plan.recipe;
-    let mut blocks = vec![configuring(recipe)];
+    let mut blocks = vec![
+        settings(recipe),
+        format!("%:\n\tdh $@ {}\n", build_system(recipe)),
+        "override_dh_auto_configure:\n\tdh_auto_configure -- $(CMAKE_OPTIONS)\n".to_owned(),
+    ];
     blocks.extend(building(plan));
-    let pkg_config_files: String =
-        plan.needs_run_path().map(|path| format!(" \\\n\t\tdebian/tmp{}", installed_path(recipe, path))).collect();
+    let pkg_config_files: String = plan
+        .packages
+        .iter()
+        .flat_map(|package| &package.links)
+        .map(|link| &link.target)
+        .filter(|target| target.ends_with(".pc"))
+        .map(|path| format!(" \\\n\t\tdebian/tmp{}", installed_path(recipe, path)))
+        .collect();
     if !pkg_config_files.is_empty() {
         blocks.push(format!(
             "# Programs linked through pkg-config have to find the private libraries, too.\nexecute_after_dh_auto_install:\n\tsed -i '/^Libs:/s/$$/ -Wl,-rpath,$${{libdir}}/'{pkg_config_files}\n"
         ));
+    }
+    let owners: BTreeSet<String> =
+        plan.private_libraries().into_values().map(|role| format!(" -L{}", package_name(plan, role))).collect();
+    if !owners.is_empty() && plan.partial.is_none() {
+        blocks.push(format!("override_dh_shlibdeps:\n\tdh_shlibdeps{}\n", String::from_iter(owners)));
     }
     let device_code = plan.device_code_suffixes();
     blocks.extend(excluding(

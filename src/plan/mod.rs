@@ -71,6 +71,9 @@ pub struct Package {
 #[derive(Clone, Debug, Default)]
 pub struct PartialBuild {
     pub directory: String,
+    /// The targets that this directory installs; none where the clean root cannot configure them.
+    pub targets: Vec<String>,
+    pub core_has_tools: bool,
     /// The sonames of the core's libraries, and the directories in which they are linked.
     pub core_libraries: Vec<(String, String)>,
 }
@@ -158,6 +161,7 @@ impl Plan {
         let index = selectors::Index::new(recipe, &owned, &plan.left_out);
         let roles: Vec<Role> = owned.keys().cloned().collect();
         plan.packages = owned.iter().map(|(role, files)| plan.package(role, files, &index, &roles)).collect();
+        plan.leave_directories_to_dependencies();
         Ok(plan)
     }
 
@@ -190,6 +194,16 @@ impl Plan {
                 && files.iter().all(is_portable)
                 && !(*role == Role::Development && self.core.is_library()),
             coinstallable: *role != Role::Tools && files.iter().all(|file| in_libdir(file) || is_portable(file)),
+        }
+    }
+
+    /// A directory needs no second owner among the packages that cannot be installed without the first.
+    fn leave_directories_to_dependencies(&mut self) {
+        let of_core = self.packages.iter().find(|package| package.role == self.core);
+        let of_core = of_core.map(|core| core.directories.clone()).unwrap_or_default();
+        let needs_core = (Strength::Depends, self.core.clone());
+        for package in self.packages.iter_mut().filter(|package| package.relations.contains(&needs_core)) {
+            package.directories.retain(|directory| !of_core.contains(directory));
         }
     }
 
@@ -266,6 +280,22 @@ impl Plan {
         }
     }
 
+    /// Whether the project has programs, even if this plan is for one backend only.
+    pub fn has_tools(&self) -> bool {
+        self.has(&Role::Tools) || self.partial.as_ref().is_some_and(|partial| partial.core_has_tools)
+    }
+
+    /// The package for upstream's README: one that cannot clash between two ABI versions or CPUs.
+    pub fn documented(&self) -> Option<Role> {
+        [Role::Documentation, Role::Tools, Role::Development].into_iter().find(|role| self.has(role))
+    }
+
+    pub fn left_out_by_reason(&self) -> Vec<Vec<&PlannedFile>> {
+        let mut groups = BTreeMap::<&str, Vec<&PlannedFile>>::new();
+        self.left_out.iter().for_each(|file| groups.entry(&file.reason).or_default().push(file));
+        groups.into_values().collect()
+    }
+
     pub fn has(&self, role: &Role) -> bool {
         self.packages.iter().any(|package| package.role == *role)
     }
@@ -288,15 +318,6 @@ impl Plan {
             .flat_map(|partial| &partial.core_libraries)
             .map(|(soname, _)| (soname.as_str(), &self.core));
         sonames.chain(of_core).collect()
-    }
-
-    /// The pkg-config files whose users need a run path to find the private libraries.
-    pub fn needs_run_path(&self) -> impl Iterator<Item = &str> {
-        self.packages
-            .iter()
-            .flat_map(|package| &package.links)
-            .map(|link| link.target.as_str())
-            .filter(|target| target.ends_with(".pc"))
     }
 
     /// The names of files that dwz cannot read.

@@ -158,6 +158,11 @@ pub struct Plugins {
     pub core: Vec<String>,
     /// The plugins among which one is chosen for the CPU at run time. They may use any instructions.
     pub cpu_variants: Vec<String>,
+    /// A C++ program that computes on the backend that its argument names, linked like `tests.consumer`.
+    /// It exits with 77 if there is no device.
+    pub probe_source: Option<String>,
+    /// That program's argument for the core's own backend.
+    pub core_probe: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -194,13 +199,15 @@ pub struct Feature {
     pub architectures: Vec<Cpu>,
     /// The files of its backend package. The first pattern is the plugin, which must get installed.
     pub files: Vec<String>,
+    /// How to run `plugins.probe-source` on this backend.
+    pub probe: Option<Probe>,
     /// The core recommends its package, instead of only suggesting it.
     pub recommended: Option<bool>,
     /// Packages that make the backend useful, by distribution. One of them is recommended.
     pub works_with: BTreeMap<String, Vec<String>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Strength {
     Depends,
@@ -238,6 +245,17 @@ pub struct Consumer {
     pub pkg_config: Option<String>,
     /// The program, in C++.
     pub source: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
+pub struct Probe {
+    /// The backend's name, as the program knows it.
+    pub argument: String,
+    /// Further Debian packages to install, such as a driver.
+    pub needs: Vec<String>,
+    /// Environment variables to set.
+    pub environment: Options,
 }
 
 /// The JSON Schema of a profile, for editors.

@@ -150,7 +150,14 @@ pub fn choose(
     for (name, entry) in &loaded.profile.define_dependencies {
         table.entry(name.clone()).or_default().packages.extend(entry.packages.clone());
     }
-    let resolver = Resolver { loaded, request, target, builder: target.builder()?, upstream, table };
+    let resolver = Resolver {
+        loaded,
+        request,
+        target,
+        builder: if request.on_target { target.clone() } else { target.builder()? },
+        upstream,
+        table,
+    };
     resolver.check_request()?;
     let dependencies = resolver.dependencies(&loaded.profile.dependencies)?.map_err(anyhow::Error::msg)?;
     let mut chosen = Chosen { dependencies, ..Chosen::default() };

@@ -40,6 +40,8 @@ pub struct Request {
     pub gpu_architectures: Vec<String>,
     pub defines: Vec<(String, String)>,
     pub patches: Vec<PathBuf>,
+    /// The build runs on the target itself, and not in a Debian root that stands in for it.
+    pub on_target: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -115,6 +117,8 @@ pub struct Recipe {
     pub bundled: Vec<Bundled>,
     /// The one backend that this source package holds, if it holds only one.
     pub only: Option<String>,
+    /// Whether the configured build has tests for CTest. Known once CMake has run.
+    pub has_tests: bool,
 }
 
 /// The patched release that a recipe is for.
@@ -216,6 +220,7 @@ impl Recipe {
             patches: patched.patches,
             bundled: patched.bundled,
             only: request.only.clone(),
+            has_tests: false,
         };
         for (name, value) in &request.defines {
             recipe.set(Define::text(name, value))?;

@@ -81,7 +81,7 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
             fs::create_dir(&path)
         } else if entry.file_type().is_symlink() {
             std::os::unix::fs::symlink(fs::read_link(entry.path())?, &path)
-        } else if relative.starts_with("usr") {
+        } else if relative.starts_with("usr") || relative.starts_with(&WORK[1..]) {
             fs::hard_link(entry.path(), &path)
         } else {
             fs::copy(entry.path(), &path).map(drop)

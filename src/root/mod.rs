@@ -1,6 +1,7 @@
 //! Where upstream's code runs: in a cached clean root without a network, or on the host.
 
 mod make;
+mod trial;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -8,8 +9,10 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+pub use trial::Trial;
+
 use crate::cache::Context;
-use crate::distro::Target;
+use crate::distro::{Format, Target};
 use crate::files::{self, Content};
 use crate::{process, text};
 
@@ -44,7 +47,8 @@ pub struct Sandbox {
 fn bubblewrap(root: &Path, is_writable: bool) -> Command {
     let mut command = Command::new("bwrap");
     command.arg(if is_writable { "--bind" } else { "--ro-bind" }).arg(root).arg("/");
-    command.args(["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--die-with-parent", "--new-session"]);
+    command.args(["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"]);
+    command.args(["--die-with-parent", "--new-session"]);
     command.args(["--unshare-pid", "--unshare-ipc", "--unshare-uts", "--hostname", "localhost", "--cap-drop", "ALL"]);
     command.env_clear().envs([("PATH", PATH), ("HOME", "/tmp"), ("LC_ALL", "C.UTF-8"), ("TZ", "UTC")]);
     command
@@ -72,6 +76,10 @@ fn check_host(context: Context<'_>, relations: &[String]) -> Result<()> {
 impl Root {
     /// A root with each list of packages added in turn. Each stage is cached, and shared by what builds on it.
     pub fn with(context: Context<'_>, isolation: Isolation, target: &Target, stages: &[Vec<String>]) -> Result<Self> {
+        if isolation == Isolation::Host && target.is_host() && target.format == Format::Rpm {
+            // rpmbuild checks the spec's own dependencies.
+            return Ok(Self::Host);
+        }
         if isolation == Isolation::Host {
             // ccache only saves time.
             check_host(context, &stages.concat().into_iter().filter(|name| name != "ccache").collect::<Vec<_>>())?;

@@ -1,0 +1,272 @@
+//! Builds with rpmbuild, mock and rpmlint. Without the target's own root, the spec is rehearsed in a Debian one.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use super::packager::{Compiled, Lint, Packager, Site, Workshop, ensure_real, owned, products};
+use crate::cmake::fileapi;
+use crate::distro::Target;
+use crate::emit::Input;
+use crate::files::{self, Content, FileSet};
+use crate::plan::{PartialBuild, Plan, Role};
+use crate::recipe::Recipe;
+use crate::record::{Packaging, Place};
+use crate::root::{Isolation, Root, Sandbox};
+use crate::{embedded, process, rpm, text};
+
+const RPM_TOOLS: [&str; 4] = ["debugedit", "elfutils", "pkgconf", "rpm"];
+const MACROS: &str = "stand-in.macros";
+const SOURCE_RPM: &str = ".src.rpm";
+
+pub struct Rpm;
+
+/// What makes the binary packages.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Way {
+    Host,
+    Mock,
+    Rehearsal,
+}
+
+fn way(site: &Site<'_>) -> Way {
+    match site.order.isolation {
+        _ if site.order.request.on_target => Way::Host,
+        Isolation::Clean if process::is_installed("mock") => Way::Mock,
+        _ => Way::Rehearsal,
+    }
+}
+
+fn root(site: &Site<'_>, packages: Vec<String>) -> Result<Root> {
+    site.workshop().root(&[owned(&RPM_TOOLS), packages])
+}
+
+/// rpmbuild with the sandbox's work directory as its only one.
+fn rpmbuild(site: &Site<'_>, sandbox: &Sandbox, directory: &str, arguments: &[&str]) -> Result<Command> {
+    let recipe = site.recipe;
+    let mut command = sandbox.command(directory, &["rpmbuild"]);
+    for name in ["_topdir", "_sourcedir", "_srcrpmdir", "_rpmdir"] {
+        command.arg("--define").arg(format!("{name} {}", sandbox.inside("").replace('%', "%%")));
+    }
+    let time = recipe.time().to_string();
+    for setting in [
+        "_build_name_fmt %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm",
+        &format!("_smp_build_ncpus {}", site.jobs()),
+        // The same input gives the same bytes.
+        "_buildhost localhost",
+        "use_source_date_epoch_as_buildtime 1",
+        "build_mtime_policy clamp_to_source_date_epoch",
+    ] {
+        command.args(["--define", setting]);
+    }
+    if !site.order.request.on_target {
+        let macros = embedded::data(&format!("rpm/{}", recipe.target.rpm.macros))?;
+        files::write(&sandbox.work.join(MACROS), &Content::plain(macros.text))?;
+        // The root's packages are Debian's, of which rpm knows nothing.
+        command.args(["--nodeps", "--load", &sandbox.inside(MACROS), "--define", "_binary_payload w3T0.zstdio"]);
+        // The source RPM is for the target, and lists the dependencies of every backend.
+        for feature in recipe.features.iter().filter(|feature| !feature.builds_in_root() && !arguments.contains(&"-bs"))
+        {
+            command.args(["--without", &rpm::switch(feature)]);
+        }
+    }
+    command.args(arguments).env("SOURCE_DATE_EPOCH", time);
+    Ok(command)
+}
+
+/// Puts the spec and everything that it names into a directory.
+fn lay_out(site: &Site<'_>, packaging: &FileSet, directory: &Path) -> Result<()> {
+    files::write_set(directory, packaging)?;
+    site.recipe
+        .release
+        .tarballs
+        .iter()
+        .try_for_each(|tarball| files::copy(&tarball.path, &directory.join(&tarball.name)))
+}
+
+/// The one configured build below a directory. Where that is depends on rpm's release and the distribution's macros.
+fn find_build(directory: &Path) -> Result<PathBuf> {
+    let found = walkdir::WalkDir::new(directory).max_depth(5).into_iter().flatten();
+    let caches = found.filter(|entry| entry.file_name() == "CMakeCache.txt" && entry.file_type().is_file());
+    let cache =
+        caches.min_by_key(walkdir::DirEntry::depth).context("the spec's %build configured nothing with CMake")?;
+    Ok(cache.path().with_file_name(""))
+}
+
+fn run_mock(site: &Site<'_>) -> Result<Vec<PathBuf>> {
+    let (target, results) = (&site.recipe.target, site.work.join("build"));
+    let configuration = format!("{}-{}", target.release.mock, target.cpu.rpm_name());
+    site.context.reporter.step(&format!("Building with mock in {configuration}"));
+    files::empty_dir(&results)?;
+    let mut command = Command::new("mock");
+    command.arg(format!("--root={configuration}")).arg(format!("--resultdir={}", results.display()));
+    command.arg("--rebuild").args(products(&site.work.join("source"), &[SOURCE_RPM])?);
+    let ran = process::run(command, "mock", &site.workshop().log("mock"));
+    ran.with_context(|| format!("the build's own logs are in {}", results.display()))?;
+    binaries(&results)
+}
+
+fn binaries(directory: &Path) -> Result<Vec<PathBuf>> {
+    Ok(products(directory, &[".rpm"])?.into_iter().filter(|path| !is_source(path)).collect())
+}
+
+fn is_source(product: &Path) -> bool {
+    product.to_string_lossy().ends_with(SOURCE_RPM)
+}
+
+/// Debian's rpmlint knows no licence at all.
+fn lint_configuration() -> Result<String> {
+    let licenses = spdx::identifiers::LICENSES.iter().map(|license| license.name);
+    let exceptions = spdx::identifiers::EXCEPTIONS.iter().map(|exception| exception.name);
+    let (licenses, exceptions) = (
+        serde_json::to_string(&licenses.collect::<Vec<_>>())?,
+        serde_json::to_string(&exceptions.collect::<Vec<_>>())?,
+    );
+    Ok(format!(
+        "ValidLicenses = {licenses}\nValidLicenseExceptions = {exceptions}\n{}",
+        embedded::data("rpm/rpmlint.toml")?.text
+    ))
+}
+
+impl Packager for Rpm {
+    fn place(&self, recipe: &Recipe) -> Place {
+        rpm::place(recipe)
+    }
+
+    fn version(&self, recipe: &Recipe) -> String {
+        rpm::version(recipe)
+    }
+
+    fn package_name(&self, plan: &Plan, role: &Role) -> String {
+        rpm::package_name(plan, role)
+    }
+
+    fn build_depends(&self, recipe: &Recipe) -> Vec<String> {
+        rpm::build_depends(recipe)
+    }
+
+    fn emit(&self, input: &Input<'_>) -> Result<Packaging> {
+        rpm::emit(input)
+    }
+
+    fn installer(&self, target: &Target) -> String {
+        target.rpm.installer.clone()
+    }
+
+    fn configure(&self, site: &Site<'_>, log: &Path) -> Result<PathBuf> {
+        let mut recipe = site.recipe.clone();
+        recipe.features.retain(|feature| feature.builds_in_root() || site.recipe.is_optional(feature));
+        let sandbox = root(site, recipe.root_packages())?.sandbox(&site.work.join("survey"));
+        site.context.reporter.step("Configuring");
+        let tree = sandbox.work.join(&recipe.name);
+        ensure_real(&tree)?;
+        files::write(&sandbox.work.join("survey.spec"), &Content::plain(rpm::for_survey(&recipe)))?;
+        // Only the distribution's macros know the build directory, so the spec copies the query there.
+        files::remove(&sandbox.work.join("query"))?;
+        fileapi::ask(&sandbox.work.join("query"))?;
+        let arguments = ["--build-in-place", "--noprep", "--noclean", "-bc", "../survey.spec"];
+        process::run(rpmbuild(site, &sandbox, &recipe.name, &arguments)?, "configuring", log)?;
+        find_build(&tree)
+    }
+
+    fn source_package(&self, site: &Site<'_>, packaging: &FileSet) -> Result<Vec<PathBuf>> {
+        let sandbox = root(site, Vec::new())?.sandbox(&site.work.join("source"));
+        site.context.reporter.step("Making the source RPM");
+        files::empty_dir(&sandbox.work)?;
+        lay_out(site, packaging, &sandbox.work)?;
+        let command = rpmbuild(site, &sandbox, "", &["-bs", &rpm::spec_name(site.recipe)])?;
+        process::run(command, "making the source RPM", &site.workshop().log("source"))?;
+        products(&sandbox.work, &[SOURCE_RPM])
+    }
+
+    fn compile(
+        &self,
+        site: &Site<'_>,
+        packaging: &FileSet,
+        partial: Option<&PartialBuild>,
+    ) -> Result<Option<Compiled>> {
+        if way(site) == Way::Mock {
+            return Ok(None);
+        }
+        let recipe = site.recipe;
+        if let Some(only) =
+            recipe.features.iter().find(|feature| !feature.builds_in_root() && !recipe.is_optional(feature))
+        {
+            anyhow::bail!(
+                "{} needs the SDK of {}, so it cannot be rehearsed; install mock, or stop at the source RPM with --source-only",
+                only.name,
+                recipe.target.label()
+            );
+        }
+        let root = root(site, recipe.root_packages())?;
+        let sandbox = site.compile_sandbox(&root)?;
+        files::empty_dir(&sandbox.work)?;
+        lay_out(site, packaging, &sandbox.work)?;
+        site.run_compile(rpmbuild(site, &sandbox, "", &["--noclean", "-bc", &rpm::spec_name(recipe)])?)?;
+        let build = files::relative(&find_build(&sandbox.work.join("BUILD"))?, &sandbox.work)?;
+        let staged = site.stage(&sandbox, &build, partial)?;
+        Ok(Some(Compiled { root, sandbox, staged }))
+    }
+
+    fn binary_packages(
+        &self,
+        site: &Site<'_>,
+        packaging: &FileSet,
+        compiled: Option<&Compiled>,
+    ) -> Result<Vec<PathBuf>> {
+        let Some(Compiled { sandbox, staged, .. }) = compiled else { return run_mock(site) };
+        site.context.reporter.step(if way(site) == Way::Host {
+            "Making the binary RPMs"
+        } else {
+            "Rehearsing the binary RPMs"
+        });
+        files::remove(staged)?;
+        files::write_set(&sandbox.work, packaging)?;
+        // Without %prep the objects stay, and %build finds nothing left to do.
+        let command = rpmbuild(site, sandbox, "", &["--noprep", "-bb", &rpm::spec_name(site.recipe)])?;
+        process::run(command, "making the binary RPMs", &site.workshop().log("binary"))?;
+        binaries(&sandbox.work)
+    }
+
+    fn lint(&self, workshop: &Workshop<'_>, built: &[PathBuf]) -> Result<Lint> {
+        let sandbox = workshop.lint_sandbox(&["rpmlint", "rpm", "desktop-file-utils"], built)?;
+        let mut command = sandbox.command("", &["rpmlint"]);
+        command.args(files::names(&sandbox.work)?);
+        if !(workshop.isolation == Isolation::Host && workshop.target.is_host()) {
+            files::write(&sandbox.work.join("rpmlint.toml"), &Content::plain(lint_configuration()?))?;
+            command.args(["--config", "rpmlint.toml"]);
+        }
+        workshop.run_linter("rpmlint", command, |line| {
+            let (package, rest) = line.split_once(": ")?;
+            rest.split_once(": ").map(|(severity, finding)| (severity, format!("{package}: {finding}")))
+        })
+    }
+
+    fn is_for_users(&self, product: &Path) -> bool {
+        let name = product.file_name().unwrap_or_default().to_string_lossy();
+        name.ends_with(".rpm") && !is_source(product) && !name.contains("-debuginfo") && !name.contains("-debugsource")
+    }
+
+    fn rehearsal(&self, site: &Site<'_>) -> Option<String> {
+        let skipped: Vec<&String> = site
+            .recipe
+            .features
+            .iter()
+            .filter(|feature| !feature.builds_in_root())
+            .map(|feature| &feature.name)
+            .collect();
+        let without = if skipped.is_empty() { String::new() } else { format!(", without {}", text::list(skipped)) };
+        (way(site) == Way::Rehearsal).then(|| {
+            format!(
+                "NOT built on {}: the spec was only rehearsed on Debian with stand-in macros{without}.\n\
+                 It gave these packages, which are not handed over. mock or COPR builds the real ones from the source RPM.",
+                site.recipe.target.label()
+            )
+        })
+    }
+
+    fn is_rehearsed(&self, site: &Site<'_>, product: &Path) -> bool {
+        way(site) == Way::Rehearsal && !is_source(product)
+    }
+}

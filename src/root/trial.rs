@@ -1,0 +1,101 @@
+//! A throwaway root to install built packages in and try them.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use super::make::{self, APT};
+use super::{WORK, bubblewrap};
+use crate::cache::Context;
+use crate::distro::Target;
+use crate::files;
+use crate::process::{self, Captured};
+
+/// What any installation changes.
+const BOOKKEEPING: [&str; 7] =
+    ["build", "etc/ld.so.cache", "tmp", "var/cache", "var/lib/apt", "var/lib/dpkg", "var/log"];
+/// What a GPU's driver needs to see.
+const DEVICES: [&str; 6] = ["/dev/dri", "/dev/kfd", "/dev/nvidia0", "/dev/nvidiactl", "/dev/nvidia-uvm", "/sys"];
+
+pub struct Trial {
+    directory: TempDir,
+    log: PathBuf,
+}
+
+impl Trial {
+    /// A minimal root that knows the archive. `fill` gets the directory that programs in it start in.
+    pub fn new(
+        context: Context<'_>,
+        target: &Target,
+        work: &Path,
+        fill: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<Self> {
+        let trial = Self::copy_of(&make::base(context, &target.builder()?)?, work, &work.join("logs/install.log"))?;
+        fill(&trial.directory.path().join(&WORK[1..]))?;
+        trial.administer(&format!("{APT} --error-on=any update"), &[], "reading the archive's index")?;
+        Ok(trial)
+    }
+
+    fn copy_of(root: &Path, work: &Path, log: &Path) -> Result<Self> {
+        let directory = files::dir_beside(&work.join("root"))?;
+        make::copy(root, directory.path())?;
+        Ok(Self { directory, log: log.to_owned() })
+    }
+
+    /// Another root in the same state, whose installations are logged under `name`.
+    pub fn fork(&self, name: &str) -> Result<Self> {
+        let root = self.directory.path();
+        Self::copy_of(root, root.parent().unwrap_or(root), &self.log.with_file_name(format!("{name}.log")))
+    }
+
+    /// Runs a shell script that may change the root. `what` names it in the error.
+    pub fn administer(&self, script: &str, arguments: &[String], what: &str) -> Result<()> {
+        process::run(
+            make::administer(self.directory.path(), &format!("cd {WORK}; {script}"), arguments)?,
+            what,
+            &self.log,
+        )
+    }
+
+    /// Installs from the archive, without recommended packages.
+    pub fn satisfy(&self, relations: &[String]) -> Result<()> {
+        if relations.is_empty() {
+            return Ok(());
+        }
+        self.administer(&format!("{APT} satisfy -- \"$@\""), relations, "installing dependencies")
+    }
+
+    /// Installs package files that `fill` put there.
+    pub fn install(&self, names: &[String]) -> Result<()> {
+        let paths: Vec<String> = names.iter().map(|name| format!("./{name}")).collect();
+        self.administer(&format!("{APT} install \"$@\""), &paths, "installing")
+    }
+
+    pub fn purge(&self, packages: &[String]) -> Result<()> {
+        self.administer(&format!("{APT} purge -- \"$@\""), packages, "removing")
+    }
+
+    /// Runs a shell command without a network, and with nothing to write to but `/tmp`.
+    pub fn run(&self, command: &str) -> Result<Captured> {
+        let mut sandbox = bubblewrap(self.directory.path(), false);
+        for device in DEVICES {
+            sandbox.args([if device == "/sys" { "--ro-bind-try" } else { "--dev-bind-try" }, device, device]);
+        }
+        sandbox.args(["--unshare-net", "--chdir", WORK, "--", "sh", "-ec", command]);
+        process::capture(sandbox)
+    }
+
+    /// Every path in it, apart from the package manager's own.
+    pub fn paths(&self) -> Result<BTreeSet<String>> {
+        let root = self.directory.path();
+        let is_content = |entry: &walkdir::DirEntry| !BOOKKEEPING.iter().any(|own| entry.path() == root.join(own));
+        WalkDir::new(root)
+            .into_iter()
+            .filter_entry(is_content)
+            .map(|entry| Ok(format!("/{}", files::relative(entry?.path(), root)?)))
+            .collect()
+    }
+}

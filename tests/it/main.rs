@@ -1,0 +1,15 @@
+//! gpack as its users run it, judged by the distributions' own tools. One binary, since each takes long to link.
+
+mod containers;
+mod debian;
+mod edits;
+mod inspect;
+mod options;
+mod ownership;
+mod patches;
+mod profiles;
+mod reference;
+mod rpm;
+mod sandbox;
+mod sources;
+mod support;
