@@ -114,3 +114,17 @@ package-differs-from-plan:
   summary: a built package lacks a file that the plan gave it
   harm: The packaging does something other than what `gpack plan` shows.
   fix: Nothing, if a hand edit of the packaging moved the file on purpose.
+symbols-removed:
+  severity: error
+  summary: a public library lacks symbols that the last build of the same soname exported
+  harm: Programs that were linked against the earlier package stop starting.
+  fix: >-
+    Restore the symbols, or raise the soname. If they were never part of the interface, delete
+    NAME.gpack-abi.json in the output directory to take this build as the new baseline.
+gpu-architectures-lost:
+  severity: error
+  summary: a file lacks GPU architectures that the last build had
+  harm: An upgrade leaves the owners of those GPUs without a kernel to run.
+  fix: >-
+    List them with --gpu-arch. If dropping them is intended, delete NAME.gpack-abi.json in the output
+    directory to take this build as the new baseline.

@@ -34,6 +34,21 @@ cuda:
       packages: [cuda-toolkit-13-0]
       environment: {CUDACXX: /usr/local/cuda-13.0/bin/nvcc}
     opensuse: *nvidia-rpm
+  vendor-sdks:
+    debian:trixie:
+      version: "13.1"
+      non-free: true
+      repository:
+        url: https://developer.download.nvidia.com/compute/cuda/repos/debian13/x86_64/
+        key: https://developer.download.nvidia.com/compute/cuda/repos/debian13/x86_64/cuda-archive-keyring.gpg
+      packages: [cuda-cudart-dev-13-1, cuda-driver-dev-13-1, cuda-nvcc-13-1, libcublas-dev-13-1]
+      environment: {CUDACXX: /usr/local/cuda-13.1/bin/nvcc}
+      libraries:
+        libcublas.so.13: libcublas-13-1
+        libcublasLt.so.13: libcublas-13-1
+        libcudart.so.13: cuda-cudart-13-1
+    fedora: *nvidia-rpm
+    opensuse: *nvidia-rpm
   # By the first version that they hold for. A default has machine code for each generation in
   # wide use, and PTX of the newest for GPUs to come.
   architectures:

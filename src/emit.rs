@@ -1,9 +1,12 @@
 //! What both emitters are given, and the little that they write alike.
 
+use std::collections::BTreeSet;
+
 use chrono::{DateTime, Utc};
 
 use crate::license::Licensing;
 use crate::maintainer::Maintainer;
+use crate::outline::Takeover;
 use crate::plan::Plan;
 
 pub struct Input<'a> {
@@ -16,9 +19,15 @@ pub struct Input<'a> {
     pub maintainer: &'a Maintainer,
     /// The changelog so far, which a new version continues.
     pub changelog: &'a str,
+    pub takeovers: &'a BTreeSet<Takeover>,
 }
 
 impl Input<'_> {
+    /// The earlier packages whose files `package` now has.
+    pub fn takeovers_by<'a>(&'a self, package: &'a str) -> impl Iterator<Item = &'a Takeover> {
+        self.takeovers.iter().filter(move |takeover| takeover.package == package)
+    }
+
     pub fn date(&self) -> DateTime<Utc> {
         DateTime::from_timestamp(self.plan.recipe.time(), 0).unwrap_or_default()
     }

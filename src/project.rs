@@ -27,6 +27,8 @@ pub struct Project {
     pub listing: Listing,
     /// The version that the user gave, as a package version.
     pub version: Option<String>,
+    /// A built-in profile's name or a profile file's path, if there is a profile.
+    pub profile_name: Option<String>,
     label: Option<String>,
 }
 
@@ -58,7 +60,8 @@ impl Project {
         let upstream = named.source.as_ref().or(loaded.profile.upstream.git.as_ref());
         let upstream =
             upstream.with_context(|| format!("{} has no `upstream.git`; name the source with --source", named.src))?;
-        Self::fetch(context, &Location::parse(upstream)?, loaded, named, target)
+        let location = Location::parse(upstream)?;
+        Ok(Self { profile_name: Some(named.src.clone()), ..Self::fetch(context, &location, loaded, named, target)? })
     }
 
     /// A bare source gets the built-in profile of its project, if there is one.
@@ -79,7 +82,8 @@ impl Project {
         }
         let loaded =
             Loaded::built_in(&name)?.inspect(|_| context.reporter.note(&format!("using the built-in profile {name}")));
-        Self::fetch(context, &location, loaded.unwrap_or_default(), named, target)
+        let profile_name = loaded.is_some().then_some(name);
+        Ok(Self { profile_name, ..Self::fetch(context, &location, loaded.unwrap_or_default(), named, target)? })
     }
 
     fn fetch(
@@ -93,7 +97,7 @@ impl Project {
         let version = named.version.as_deref().map(|typed| version::from_typed(typed, upstream)).transpose()?;
         let fetched = Fetched::get(context, location, target, upstream, version.as_deref())?;
         let listing = Listing::read(&fetched.tree).with_context(|| format!("cannot read {}", location.file_name()))?;
-        Ok(Self { loaded, fetched, listing, version, label: label(location) })
+        Ok(Self { loaded, fetched, listing, version, profile_name: None, label: label(location) })
     }
 
     pub fn name(&self) -> Result<String> {

@@ -33,6 +33,8 @@ pub struct Toolchain {
     /// What the sonames of its libraries begin with.
     pub runtimes: Vec<String>,
     pub sdks: BTreeMap<String, Option<Sdk>>,
+    /// What `--vendor-sdk` takes instead.
+    pub vendor_sdks: BTreeMap<String, Option<Sdk>>,
     architectures: IndexMap<String, Architectures>,
     generations: IndexMap<String, String>,
 }
@@ -44,6 +46,19 @@ pub struct Sdk {
     pub non_free: bool,
     pub packages: Vec<String>,
     pub environment: IndexMap<String, String>,
+    /// Where its packages come from, if not from the distribution.
+    pub repository: Option<Repository>,
+    /// The package of each soname, where the SDK's packages do not declare that themselves.
+    pub libraries: BTreeMap<String, String>,
+}
+
+/// A flat apt repository.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Repository {
+    pub url: String,
+    /// The URL of its binary OpenPGP key.
+    pub key: String,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -14,8 +14,9 @@ use crate::elf::ObjectKind;
 use crate::error::WorkFailed;
 use crate::files::{self, Content};
 use crate::inventory::{Inventory, PackageInfo};
+use crate::record::Record;
 use crate::root::{Isolation, Trial};
-use crate::{record, text, toolchain};
+use crate::{text, toolchain};
 
 /// autopkgtest's exit status for a test that could not be made.
 const SKIPPED: i32 = 77;
@@ -285,7 +286,7 @@ fn try_packages(workshop: &Workshop<'_>, directory: &Path, built: &Inventory, ot
     let available = built.packages.iter().cloned().chain(others.packages).collect();
     let verifier = Verifier { target: workshop.target, built, available, tests: read_tests(directory)? };
     workshop.context.reporter.step("Preparing a fresh root");
-    let template = Trial::new(workshop.context, workshop.target, workshop.work, |inside| {
+    let template = Trial::new(workshop.context, workshop.target, &workshop.repositories, workshop.work, |inside| {
         let scripts = walkdir::WalkDir::new(directory.join("debian/tests"))
             .into_iter()
             .flatten()
@@ -314,7 +315,9 @@ fn try_packages(workshop: &Workshop<'_>, directory: &Path, built: &Inventory, ot
 
 /// `using` names further output directories whose packages may serve as dependencies.
 pub fn run(context: Context<'_>, directory: &Path, using: &[PathBuf], lint: bool) -> Result<Report> {
-    let subject = record::subject_of(directory)?;
+    let no_record =
+        || format!("{} holds no packaging of gpack's; name the --out directory of `gpack build`", directory.display());
+    let subject = Record::find(directory)?.with_context(no_record)?.subject;
     let target = Target::parse(&subject.target)?;
     let packager = packager(&target);
     let for_users = |all: Vec<PathBuf>| all.into_iter().filter(|path| packager.is_for_users(path)).collect::<Vec<_>>();
@@ -323,7 +326,13 @@ pub fn run(context: Context<'_>, directory: &Path, using: &[PathBuf], lint: bool
     let place = directory.canonicalize().with_context(|| files::cannot("read", directory))?;
     let work =
         context.hold("work", &format!("verify-{}", files::fingerprint([place.as_os_str().as_encoded_bytes()])))?;
-    let workshop = Workshop { context, isolation: Isolation::Clean, target: &target, work: &work.path };
+    let workshop = Workshop {
+        context,
+        isolation: Isolation::Clean,
+        target: &target,
+        repositories: subject.repositories,
+        work: &work.path,
+    };
 
     let built = Inventory::of_packages(&for_users(all.clone()))?;
     let mut findings = Findings::new()?;

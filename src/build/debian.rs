@@ -10,9 +10,9 @@ use crate::debian::{self, control};
 use crate::distro::{Cpu, Target};
 use crate::emit::Input;
 use crate::files::{self, Content, FileSet};
+use crate::packaging::Place;
 use crate::plan::{PartialBuild, Plan, Role};
 use crate::recipe::Recipe;
-use crate::record::{Packaging, Place};
 use crate::{process, text};
 
 pub struct Debian;
@@ -65,7 +65,7 @@ fn replace_packaging(tree: &Path, packaging: &FileSet) -> Result<()> {
 }
 
 impl Packager for Debian {
-    fn place(&self, _: &Recipe) -> Place {
+    fn place(&self, _: &str) -> Place {
         debian::place()
     }
 
@@ -81,7 +81,7 @@ impl Packager for Debian {
         control::build_depends(recipe)
     }
 
-    fn emit(&self, input: &Input<'_>) -> Result<Packaging> {
+    fn emit(&self, input: &Input<'_>) -> Result<FileSet> {
         debian::emit(input)
     }
 

@@ -4,6 +4,7 @@ mod debian;
 mod packager;
 mod rpm;
 mod survey;
+mod writer;
 
 use std::path::{Path, PathBuf};
 
@@ -12,23 +13,21 @@ use serde::Serialize;
 
 pub use packager::{Lint, Packager, Workshop, packager, products};
 pub use survey::Survey;
+pub use writer::{Destination, Writer};
 
 use self::packager::{Compiled, Site};
 use crate::cache::Context;
+use crate::check::abi::Abi;
 use crate::check::{self, Finding, Findings, Surroundings};
 use crate::distro::Target;
-use crate::emit::Input;
-use crate::error::WorkFailed;
 use crate::files::{self, FileSet};
 use crate::inventory::{Inventory, PackageInfo};
-use crate::license::Licensing;
 use crate::maintainer::Maintainer;
 use crate::plan::Plan;
 use crate::project::{Named, Project};
 use crate::recipe::Request;
-use crate::record::{Existing, Subject};
 use crate::root::Isolation;
-use crate::text;
+use crate::{text, transaction};
 
 /// Everything that the command line says about one build.
 #[derive(Clone, Debug)]
@@ -71,56 +70,6 @@ impl Outcome {
     }
 }
 
-/// Turns plans into the packaging of one output directory.
-struct Writer<'a> {
-    context: Context<'a>,
-    packager: &'a dyn Packager,
-    survey: &'a Survey,
-    licensing: Licensing,
-    maintainer: Maintainer,
-    documents: Vec<String>,
-    out: PathBuf,
-}
-
-impl Writer<'_> {
-    /// Emits the plan, merges a maintainer's edits in, and writes the result.
-    fn write(&self, plan: &Plan) -> Result<FileSet> {
-        let source = plan.recipe.source_name();
-        let existing = Existing::read(&self.out, &self.packager.place(&plan.recipe), &source)?;
-        let input = Input {
-            plan,
-            licensing: &self.licensing,
-            built_directories: &self.survey.built_directories(),
-            documents: &self.documents,
-            maintainer: &self.maintainer,
-            changelog: &existing.changelog(),
-        };
-        let subject = Subject { source, target: plan.recipe.target.label(), allow: plan.recipe.profile.allow.clone() };
-        let merged = existing.merge(&self.packager.emit(&input)?, subject)?;
-        existing.write(&merged)?;
-        if !merged.conflicts.is_empty() {
-            let marked = text::list(merged.conflicts.keys().map(|name| self.out.join(name).display().to_string()));
-            return Err(WorkFailed(format!(
-                "your edits and gpack's changes touch the same lines, so your files were left as they are.\nTake what you need from {marked}, delete that, and run gpack again"
-            ))
-            .into());
-        }
-        if !merged.edited.is_empty() {
-            self.context.reporter.note(&format!("kept your changes to {}", text::list(&merged.edited)));
-        }
-        Ok(merged.files)
-    }
-}
-
-fn documents(survey: &Survey) -> Result<Vec<String>> {
-    let is_document = |name: &String| {
-        let stem = name.split('.').next().unwrap_or_default().to_lowercase();
-        ["readme", "news", "notice", "changelog", "changes"].contains(&stem.as_str())
-            && survey.tree.join(name).is_file()
-    };
-    Ok(files::names(&survey.tree)?.into_iter().filter(is_document).collect())
-}
-
 pub fn plan(context: Context<'_>, order: &Order) -> Result<Plan> {
     let project = Project::open(context, &order.named, &order.target)?;
     Ok(Survey::make(context, order, project)?.plan)
@@ -132,14 +81,19 @@ pub fn run(context: Context<'_>, order: &Order, goal: Goal) -> Result<Outcome> {
     let is_input =
         order.out.as_ref().and_then(|out| out.canonicalize().ok()).is_some_and(|out| out == project.fetched.tree);
     ensure!(!is_input, "--out is the source directory, which gpack does not change; give another directory");
+    let source = order.request.choices.source_name(&project.name()?);
+    let out = order.out.clone().unwrap_or_else(|| format!("{source}-{}", order.target.distro).into());
+    transaction::recover(&out)?;
+    let destination = Destination::open(&out, &order.target, &source)?;
+    let order =
+        &Order { request: Request { carried: destination.carried(), ..order.request.clone() }, ..order.clone() };
     let survey = Survey::make(context, order, project)?;
     let (recipe, packager) = (&survey.plan.recipe, packager(&order.target));
-    let out = order.out.clone().unwrap_or_else(|| format!("{}-{}", recipe.source_name(), order.target.distro).into());
     let mut outcome = Outcome {
         source: recipe.source_name(),
         version: packager.version(recipe),
         target: order.target.label(),
-        out: out.clone(),
+        out,
         findings: survey.findings()?.finish(&recipe.profile.allow)?,
         ..Outcome::default()
     };
@@ -147,13 +101,7 @@ pub fn run(context: Context<'_>, order: &Order, goal: Goal) -> Result<Outcome> {
         return Ok(outcome);
     }
 
-    context.reporter.step("Writing the packaging");
-    let licensing = Licensing::scan(&survey.tree, &recipe.profile)?;
-    if licensing.groups[0].holders.is_empty() {
-        context.reporter.note("upstream's licence names no copyright holder; give `copyright` in a profile");
-    }
-    let writer =
-        Writer { context, packager, survey: &survey, licensing, maintainer, documents: documents(&survey)?, out };
+    let writer = Writer::new(context, order, &survey, &destination, maintainer)?;
     let packaging = writer.write(&survey.plan)?;
     outcome.files.extend(packaging.keys().cloned());
     let mut products: Vec<PathBuf> = Vec::new();
@@ -186,7 +134,12 @@ fn deliver(from: &Path, name: &str, outcome: &mut Outcome) -> Result<()> {
 }
 
 /// Plans again on what was really installed, and checks that.
-fn inspect_staged(site: &Site<'_>, survey: &Survey, compiled: &Compiled, findings: &mut Findings) -> Result<Plan> {
+fn inspect_staged(
+    site: &Site<'_>,
+    survey: &Survey,
+    compiled: &Compiled,
+    findings: &mut Findings,
+) -> Result<(Plan, Abi)> {
     site.context.reporter.step("Inspecting the installed files");
     let staged = Inventory::of_tree_at(&compiled.staged, &compiled.staged)?;
     let installed = [staged.installed(&survey.installed), survey.unbuilt.clone()].concat();
@@ -198,7 +151,8 @@ fn inspect_staged(site: &Site<'_>, survey: &Survey, compiled: &Compiled, finding
     };
     check::inspect(&staged, &around, findings)?;
     check::compilation::check_plugin_directory(site.recipe, &survey.configured.compilations, &staged, findings);
-    Ok(plan)
+    let abi = Abi::of(&plan, &staged);
+    Ok((plan, abi))
 }
 
 fn install_command(packager: &dyn Packager, plan: &Plan, outcome: &Outcome) -> String {
@@ -226,10 +180,11 @@ fn build_packages(
     let mut products = packager.source_package(site, &packaging)?;
     let compiled = packager.compile(site, &packaging, survey.plan.partial.as_ref())?;
     let mut findings = survey.findings()?;
-    let plan = match &compiled {
-        Some(compiled) => inspect_staged(site, survey, compiled, &mut findings)?,
-        None => survey.plan.clone(),
-    };
+    let (plan, abi) =
+        compiled.as_ref().map(|compiled| inspect_staged(site, survey, compiled, &mut findings)).transpose()?.unzip();
+    let plan = plan.unwrap_or_else(|| survey.plan.clone());
+    let baseline = outcome.out.join(Abi::file_name(&outcome.source));
+    abi.iter().try_for_each(|abi| abi.check(&baseline, &mut findings))?;
     outcome.findings = findings.clone().finish(allowed)?;
     if outcome.has_errors() {
         return Ok(Vec::new());
@@ -260,6 +215,7 @@ fn build_packages(
     });
     outcome.rehearsal = packager.rehearsal(site);
     outcome.install = outcome.rehearsal.is_none().then(|| install_command(packager, &plan, outcome));
+    abi.iter().try_for_each(|abi| abi.write(&baseline))?;
     products.extend(binaries);
     Ok(products)
 }

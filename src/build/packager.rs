@@ -11,11 +11,12 @@ use crate::cache::Context;
 use crate::distro::{Format, Target};
 use crate::emit::Input;
 use crate::files::{self, FileSet};
+use crate::packaging::Place;
 use crate::plan::{PartialBuild, Plan, Role};
 use crate::process;
 use crate::recipe::Recipe;
-use crate::record::{Packaging, Place};
 use crate::root::{Isolation, Root, Sandbox};
+use crate::toolchain::Repository;
 
 /// What every clean root for building has. It is one list, so that all projects share that root.
 const BUILD_TOOLS: [&str; 5] = ["build-essential", "ccache", "cmake", "debhelper", "ninja-build"];
@@ -34,6 +35,7 @@ pub struct Workshop<'a> {
     pub context: Context<'a>,
     pub isolation: Isolation,
     pub target: &'a Target,
+    pub repositories: Vec<Repository>,
     pub work: &'a Path,
 }
 
@@ -54,11 +56,11 @@ pub struct Compiled {
 }
 
 pub trait Packager {
-    fn place(&self, recipe: &Recipe) -> Place;
+    fn place(&self, source: &str) -> Place;
     fn version(&self, recipe: &Recipe) -> String;
     fn package_name(&self, plan: &Plan, role: &Role) -> String;
     fn build_depends(&self, recipe: &Recipe) -> Vec<String>;
-    fn emit(&self, input: &Input<'_>) -> Result<Packaging>;
+    fn emit(&self, input: &Input<'_>) -> Result<FileSet>;
     /// The command that installs package files on the target.
     fn installer(&self, target: &Target) -> String;
 
@@ -124,7 +126,13 @@ impl Workshop<'_> {
 
     /// A root with the build tools, and then with each list of packages.
     pub fn root(&self, stages: &[Vec<String>]) -> Result<Root> {
-        Root::with(self.context, self.isolation, self.target, &[&[owned(&BUILD_TOOLS)], stages].concat())
+        Root::with(
+            self.context,
+            self.isolation,
+            self.target,
+            &self.repositories,
+            &[&[owned(&BUILD_TOOLS)], stages].concat(),
+        )
     }
 
     /// A directory for a linter that holds the products and nothing else.
@@ -162,6 +170,7 @@ impl Site<'_> {
             context: self.context,
             isolation: self.order.isolation,
             target: &self.recipe.target,
+            repositories: self.recipe.repositories(),
             work: self.work,
         }
     }

@@ -10,9 +10,9 @@ use crate::cmake::fileapi;
 use crate::distro::Target;
 use crate::emit::Input;
 use crate::files::{self, Content, FileSet};
+use crate::packaging::Place;
 use crate::plan::{PartialBuild, Plan, Role};
 use crate::recipe::Recipe;
-use crate::record::{Packaging, Place};
 use crate::root::{Isolation, Root, Sandbox};
 use crate::{embedded, process, rpm, text};
 
@@ -130,8 +130,8 @@ fn lint_configuration() -> Result<String> {
 }
 
 impl Packager for Rpm {
-    fn place(&self, recipe: &Recipe) -> Place {
-        rpm::place(recipe)
+    fn place(&self, source: &str) -> Place {
+        rpm::place(source)
     }
 
     fn version(&self, recipe: &Recipe) -> String {
@@ -146,7 +146,7 @@ impl Packager for Rpm {
         rpm::build_depends(recipe)
     }
 
-    fn emit(&self, input: &Input<'_>) -> Result<Packaging> {
+    fn emit(&self, input: &Input<'_>) -> Result<FileSet> {
         rpm::emit(input)
     }
 

@@ -12,6 +12,8 @@ use crate::cmake::fileapi::{self, Configured};
 use crate::cmake::listing::Listing;
 use crate::cmake::options::{self, Declared};
 use crate::installed::{Installed, Kind};
+use crate::license::Licensing;
+use crate::outline::Outline;
 use crate::plan::{PartialBuild, Plan};
 use crate::project::Project;
 use crate::recipe::{Recipe, Upstream, patches};
@@ -27,6 +29,8 @@ pub struct Survey {
     /// The plugins of backends that only the target itself can build, as the profile names them.
     pub unbuilt: Vec<Installed>,
     pub plan: Plan,
+    /// See [`Project::profile_name`].
+    pub profile_name: Option<String>,
 }
 
 /// CMake only warns about a variable that nothing reads, and then builds something else than was asked for.
@@ -80,7 +84,6 @@ fn partial_build(recipe: &Recipe, configured: &Configured) -> Result<Option<(Par
         .filter(|compilation| plugin.is_some() && compilation.installed_from == directory);
     let partial = PartialBuild {
         targets: there.map(|compilation| compilation.target.clone()).collect(),
-        core_has_tools: configured.installed.iter().any(|file| file.kind == Kind::Program),
         core_libraries: core_libraries.collect(),
         directory,
     };
@@ -108,7 +111,7 @@ fn unbuilt_plugins(recipe: &Recipe) -> Result<Vec<Installed>> {
 impl Survey {
     pub fn make(context: Context<'_>, order: &Order, mut project: Project) -> Result<Self> {
         let (name, target, request) = (project.name()?, &order.target, &order.request);
-        let source_name = request.only.as_ref().map_or(name.clone(), |backend| format!("{name}-{backend}"));
+        let source_name = request.choices.source_name(&name);
         let upstream = &project.loaded.profile.upstream;
         let release =
             project.fetched.release(context, &source_name, &project.listing, upstream, project.version.as_deref())?;
@@ -126,12 +129,7 @@ impl Survey {
             &options::declared(&project.listing),
             context.reporter,
         )?;
-        let touches_cmake = patched
-            .patches
-            .iter()
-            .flat_map(|patch| &patch.files)
-            .any(|file| file.path().to_lowercase().contains("cmake"));
-        let listing = if touches_cmake { Listing::read(&tree)? } else { project.listing };
+        let listing = if patched.touches_cmake { Listing::read(&tree)? } else { project.listing };
         let declared = options::declared(&listing);
         let upstream = Upstream {
             name: &name,
@@ -161,7 +159,7 @@ impl Survey {
         for made in files::names(&tree)?.iter().filter(|name| !upstream_names.contains(name)) {
             files::remove(&tree.join(made))?;
         }
-        Ok(Self { work, tree, configured, installed, unbuilt, plan })
+        Ok(Self { work, tree, configured, installed, unbuilt, plan, profile_name: project.profile_name })
     }
 
     fn configure(
@@ -176,6 +174,17 @@ impl Survey {
         let configured = fileapi::read(&packager(&recipe.target).configure(&site, &log)?)?;
         refuse_unused(recipe, declared, &log)?;
         Ok(configured)
+    }
+
+    pub fn outline(&self, licensing: &Licensing) -> Outline {
+        let (plan, packager) = (&self.plan, packager(&self.plan.recipe.target));
+        Outline::of(
+            plan,
+            licensing,
+            &|role| packager.package_name(plan, role),
+            &packager.version(&plan.recipe),
+            packager.build_depends(&plan.recipe),
+        )
     }
 
     /// What is wrong before anything is compiled.

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::placement::is_standard;
 use super::{Findings, Subject};
+use crate::distro::Format;
 use crate::inventory::{Entry, Extent};
 use crate::profile::Strength;
 use crate::text;
@@ -28,7 +29,12 @@ static SOURCE_FILE: LazyLock<Regex> = LazyLock::new(|| {
 pub fn check(subject: &Subject<'_>, findings: &mut Findings) {
     for (path, entry) in subject.entries() {
         let leak = match entry {
-            Entry::Object(object) => object.mentions.paths.iter().find_map(|named| build_path(subject, named)),
+            Entry::Object(object) => object
+                .mentions
+                .paths
+                .iter()
+                .filter(|named| !is_assertion_text(subject, named))
+                .find_map(|named| build_path(subject, named)),
             Entry::BuildFile(content) => {
                 if path.starts_with("/usr/") {
                     let named = if path.ends_with(".pc") {
@@ -48,6 +54,13 @@ pub fn check(subject: &Subject<'_>, findings: &mut Findings) {
             findings.add("build-path", path, format!("it names {leak}"));
         }
     }
+}
+
+/// RPM distributions build at a fixed path, and leave it in `__FILE__`.
+fn is_assertion_text(subject: &Subject<'_>, named: &str) -> bool {
+    let is_source =
+        [".c", ".cc", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".inc"].iter().any(|ending| named.ends_with(ending));
+    is_source && subject.around.plan.is_some_and(|plan| plan.recipe.target.format == Format::Rpm)
 }
 
 fn build_path<'a>(subject: &Subject<'_>, named: &'a str) -> Option<&'a str> {

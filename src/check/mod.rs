@@ -1,5 +1,6 @@
 //! Rules about installed files. Each is a pure function from facts to findings.
 
+pub mod abi;
 mod build_files;
 pub mod compilation;
 mod gpu;

@@ -56,6 +56,8 @@ pub enum Command {
         #[arg(long)]
         no_lint: bool,
     },
+    /// Move packaging to a new release, and report what has drifted
+    Update(UpdateArgs),
     /// Work with quilt patches
     #[command(subcommand)]
     Patch(PatchCommand),
@@ -92,6 +94,113 @@ pub enum PatchCommand {
         #[arg(long)]
         check: bool,
     },
+    /// Take patches to a new release by three-way merging
+    Refresh(RefreshArgs),
+    /// Add a patch with the changes in an edited tree
+    New(NewArgs),
+    /// Add a patch from a file or a commit
+    Import(ImportArgs),
+}
+
+#[derive(Debug, Args)]
+pub struct RefreshArgs {
+    /// The quilt directory or .spec to rewrite
+    #[arg(long, value_name = "PATH", default_value = "debian/patches")]
+    pub patches: PathBuf,
+    /// The release that the patches are for
+    #[arg(long, value_name = "OLD", required_unless_present = "resume")]
+    pub from: Option<String>,
+    /// The release to take them to
+    #[arg(long, value_name = "NEW")]
+    pub to: String,
+    /// Go on after editing the marked files of a conflict
+    #[arg(long = "continue")]
+    pub resume: bool,
+    /// The subdirectory that the patches are for [default: wherever they apply]
+    #[arg(long, value_name = "SUBDIR")]
+    pub prefix: Option<String>,
+    /// Write nothing
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct HeaderArgs {
+    /// The quilt directory to add it to
+    #[arg(long, value_name = "DIR", default_value = "debian/patches")]
+    pub patches: PathBuf,
+    /// What the patch is for
+    #[arg(long, short = 'm', value_name = "TEXT")]
+    pub description: Option<String>,
+    /// Where it comes from, for its Origin field
+    #[arg(long, value_name = "TEXT")]
+    pub origin: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct NewArgs {
+    /// The patch's file name
+    pub name: String,
+    /// The pristine release
+    #[arg(long, value_name = "SOURCE")]
+    pub from: String,
+    /// That release with the series applied and your edits made
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub to: PathBuf,
+    #[command(flatten)]
+    pub header: HeaderArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct ImportArgs {
+    /// A patch file, or a commit
+    #[arg(value_name = "FILE|COMMIT")]
+    pub what: String,
+    /// The git repository that has the commit
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub repository: PathBuf,
+    /// The patch's file name [default: from the file or the commit's subject]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// How many leading components the file's paths have too many
+    #[arg(short = 'p', long, value_name = "N", default_value_t = 1)]
+    pub strip: usize,
+    /// Move it into this subdirectory, where the project is bundled
+    #[arg(long, value_name = "SUBDIR", default_value = "", hide_default_value = true)]
+    pub prefix: String,
+    /// Refuse it unless it applies to this release after the series
+    #[arg(long, value_name = "SOURCE")]
+    pub source: Option<String>,
+    #[command(flatten)]
+    pub header: HeaderArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct UpdateArgs {
+    /// An --out directory, or a source tree with debian/ or a spec
+    #[arg(value_name = "DIR")]
+    pub directory: PathBuf,
+    /// The new release: a directory, tarball, git URL[#TAG], apt:NAME[=VERSION], or the profile's name
+    #[arg(long, value_name = "SRC")]
+    pub to: String,
+    /// The old release [default: its tarball in or beside DIR]
+    #[arg(long, value_name = "SOURCE")]
+    pub from: Option<String>,
+    /// The release to get, or the version of a source that does not state it
+    #[arg(long, value_name = "VERSION")]
+    pub upstream_version: Option<String>,
+    /// The profile [default: the one that the packaging was made with]
+    #[arg(long, value_name = "PROFILE")]
+    pub profile: Option<String>,
+    /// Where upstream's code runs
+    #[arg(long, value_enum, default_value_t = RootKind::Clean, ignore_case = true)]
+    pub root: RootKind,
+    /// Report, but write nothing
+    #[arg(long)]
+    pub check: bool,
+    /// Print the changes as a diff, and write nothing
+    #[arg(long)]
+    pub diff: bool,
 }
 
 #[derive(Debug, Args)]
@@ -137,6 +246,9 @@ pub struct BuildArgs {
     /// The GPUs to compile for, such as sm_86,compute_90,gfx1030
     #[arg(long, value_name = "LIST")]
     pub gpu_arch: Vec<String>,
+    /// Take the GPU toolkit from its vendor's repository instead of the distribution
+    #[arg(long)]
+    pub vendor_sdk: bool,
     /// Set a CMake variable
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = definition)]
     pub defines: Vec<(String, String)>,

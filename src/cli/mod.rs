@@ -2,6 +2,7 @@
 
 mod args;
 mod page;
+mod patches;
 mod progress;
 mod views;
 
@@ -16,15 +17,14 @@ use gpack::cache::{self, Context};
 use gpack::cmake::options;
 use gpack::distro::Target;
 use gpack::error::{Interrupted, WorkFailed};
-use gpack::patch::{Tree, series};
 use gpack::project::{self, Named};
-use gpack::recipe::Request;
+use gpack::recipe::{Choices, Request};
 use gpack::root::Isolation;
 use gpack::{check, doctor, inspect, process, profile, text, toolchain, verify};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use self::args::{BuildArgs, Cli, Command, Format, PatchCommand, RootKind, SourceArgs};
+use self::args::{BuildArgs, Cli, Command, Format, RootKind, SourceArgs};
 use self::page::Block;
 use self::progress::Progress;
 
@@ -47,6 +47,10 @@ impl Answer {
     fn verbatim(text: &str) -> Result<Self> {
         Self::new(&text, vec![Block::Verbatim(text.to_owned())])
     }
+}
+
+fn isolation(root: RootKind) -> Isolation {
+    if root == RootKind::Host { Isolation::Host } else { Isolation::Clean }
 }
 
 fn named(args: &SourceArgs) -> Named {
@@ -89,19 +93,23 @@ fn order(context: Context<'_>, args: &BuildArgs, builds_binaries: bool) -> Resul
     Ok(Order {
         named: named(&args.source),
         request: Request {
-            with: words(&args.with),
-            without: words(&args.without),
-            only: args.only.as_deref().map(str::to_lowercase),
-            gpu_architectures: words(&args.gpu_arch)
-                .iter()
-                .map(|typed| toolchain::parse_architecture(typed))
-                .collect::<Result<_>>()?,
-            defines: args.defines.clone(),
+            choices: Choices {
+                vendor_sdk: args.vendor_sdk,
+                with: words(&args.with),
+                without: words(&args.without),
+                only: args.only.as_deref().map(str::to_lowercase),
+                gpu_architectures: words(&args.gpu_arch)
+                    .iter()
+                    .map(|typed| toolchain::parse_architecture(typed))
+                    .collect::<Result<_>>()?,
+                defines: args.defines.clone(),
+            },
+            carried: Default::default(),
             patches: args.patch.clone(),
             on_target: args.root == RootKind::Host && target.is_host(),
         },
         target,
-        isolation: if args.root == RootKind::Host { Isolation::Host } else { Isolation::Clean },
+        isolation: isolation(args.root),
         out: args.out.clone(),
         jobs: args.jobs.map(usize::from),
         lint: !args.no_lint,
@@ -142,26 +150,8 @@ fn list_options(context: Context<'_>, args: &SourceArgs, older: Option<&str>) ->
         "`{older}` does not exist; with a directory or tarball, --diff takes another source, not a version"
     );
     let drift = options::drift(&options::declared(&project::listing(context, &old, &target)?), &declared);
-    Answer::new(&drift, views::drift(&drift))
-}
-
-fn apply_patches(root: &Path, patches: Option<&Path>, prefix: &str, check: bool) -> Result<Answer> {
-    ensure!(root.is_dir(), "{} is not a directory; name the source tree", root.display());
-    let patches = series::read(patches.unwrap_or(&root.join("debian/patches")))?;
-    let mut tree = Tree::new(root);
-    let mut names = Vec::new();
-    for patch in patches {
-        names.push(patch.name.clone());
-        tree.apply(&patch.under(&text::resolve("", prefix)[1..]))?;
-    }
-    let (status, changed) =
-        (if check { "applies" } else { "applied" }, tree.changed().map(str::to_owned).collect::<Vec<_>>());
-    if !check {
-        tree.commit()?;
-    }
-    let listed: Vec<Value> = names.iter().map(|name| json!({"name": name, "status": status})).collect();
-    let rows = names.into_iter().map(|name| vec![status.to_owned(), name]).collect();
-    Answer::new(&json!({"patches": listed, "files": changed}), vec![Block::Table(&["Status", "Patch"], rows)])
+    let blocks = Some(views::drift(&drift)).filter(|blocks| !blocks.is_empty());
+    Answer::new(&drift, blocks.unwrap_or_else(|| vec![Block::Line("The options are the same.".to_owned())]))
 }
 
 fn explain(name: Option<&str>) -> Result<Answer> {
@@ -191,9 +181,8 @@ fn answer(context: Context<'_>, command: &Command) -> Result<Answer> {
             Ok(Answer::new(&inspection, views::inspection(&inspection))?
                 .failing_if(check::has_errors(&inspection.findings)))
         }
-        Command::Patch(PatchCommand::Apply { tree, patches, prefix, check }) => {
-            apply_patches(tree, patches.as_deref(), prefix, *check)
-        }
+        Command::Patch(command) => patches::answer(context, command),
+        Command::Update(args) => patches::update(context, args),
         Command::Verify { directory, using, no_lint } => {
             let report = verify::run(context, directory, using, !no_lint)?;
             Ok(Answer::new(&report, views::verification(&report))?.failing_if(report.has_errors()))

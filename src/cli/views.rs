@@ -198,21 +198,20 @@ pub fn options(options: &[&CmakeOption], unreadable: &[Place]) -> Vec<Block> {
 
 pub fn drift(drift: &Drift) -> Vec<Block> {
     let mut blocks = Vec::new();
-    for (title, options) in
-        [("Added", &drift.added), ("Removed", &drift.removed)].into_iter().filter(|(_, list)| !list.is_empty())
+    for (title, options) in [("Added options", &drift.added), ("Removed options", &drift.removed)]
+        .into_iter()
+        .filter(|(_, list)| !list.is_empty())
     {
         blocks.extend([Block::Heading(title.to_owned()), option_table(options)]);
     }
-    for (title, changes) in
-        [("Renamed", &drift.renamed), ("Changed", &drift.changed)].into_iter().filter(|(_, list)| !list.is_empty())
+    for (title, changes) in [("Renamed options", &drift.renamed), ("Changed options", &drift.changed)]
+        .into_iter()
+        .filter(|(_, list)| !list.is_empty())
     {
         let setting =
             |option: &CmakeOption| format!("{}:{}={}", option.name, option.kind, text::one_line(&option.default));
         let rows = changes.iter().map(|change| vec![setting(&change.old), format!("now {}", setting(&change.new))]);
         blocks.extend([Block::Heading(title.to_owned()), Block::Table(&["Before", "After"], rows.collect())]);
-    }
-    if blocks.is_empty() {
-        blocks.push(Block::Line("The options are the same.".to_owned()));
     }
     blocks
 }

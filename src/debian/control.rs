@@ -94,8 +94,9 @@ fn relations(plan: &Plan, package: &Package, wanted: Strength) -> Vec<String> {
     relations
 }
 
-fn binary(plan: &Plan, package: &Package, source_section: &str) -> Stanza {
-    let recipe = &plan.recipe;
+fn binary(input: &Input<'_>, package: &Package, source_section: &str) -> Stanza {
+    let (plan, recipe) = (input.plan, &input.plan.recipe);
+    let name = package_name(plan, &package.role);
     let cpus = plan.cpus_of(&package.role);
     let architecture = if package.independent {
         "all".to_owned()
@@ -114,7 +115,7 @@ fn binary(plan: &Plan, package: &Package, source_section: &str) -> Stanza {
     depends.push("${misc:Depends}".to_owned());
     depends.extend(package.has_linked_files().then(|| "${shlibs:Depends}".to_owned()));
     let mut stanza = Stanza::default();
-    stanza.field("Package", &package_name(plan, &package.role));
+    stanza.field("Package", &name);
     stanza.field(
         "Section",
         Some(section_of(plan, &package.role)).filter(|own| own != source_section).as_deref().unwrap_or_default(),
@@ -127,11 +128,13 @@ fn binary(plan: &Plan, package: &Package, source_section: &str) -> Stanza {
     stanza.relations("Recommends", &relations(plan, package, Strength::Recommends));
     stanza.relations("Suggests", &relations(plan, package, Strength::Suggests));
     // Packages of two sonames would fill the same private directory, so one replaces the other.
-    if recipe.layout.private && package.role.is_library() {
-        for field in ["Provides", "Conflicts", "Replaces"] {
-            stanza.relations(field, &[format!("{}-private-libraries", recipe.name)]);
-        }
-    }
+    let shared = Vec::from_iter(
+        (recipe.layout.private && package.role.is_library()).then(|| format!("{}-private-libraries", recipe.name)),
+    );
+    let taken_over: Vec<String> =
+        input.takeovers_by(&name).map(|takeover| format!("{} (<< {})", takeover.from, takeover.since)).collect();
+    stanza.relations("Provides", &shared).relations("Conflicts", &shared);
+    stanza.relations("Breaks", &taken_over).relations("Replaces", &[taken_over, shared].concat());
     let description = text::wrap_paragraphs(&package.description, 76).join("\n").replace("\n.", "\n .");
     stanza.field("Description", &literal(&format!("{}\n{description}", package.summary)));
     stanza
@@ -153,7 +156,7 @@ pub fn write(input: &Input<'_>) -> String {
     paragraphs(
         [source]
             .into_iter()
-            .chain(plan.packages.iter().map(|package| binary(plan, package, &source_section)))
+            .chain(plan.packages.iter().map(|package| binary(input, package, &source_section)))
             .collect(),
     )
 }

@@ -7,13 +7,20 @@ use crate::emit::Input;
 use crate::recipe::Recipe;
 use crate::text;
 
+pub fn changelog_entry(
+    source: &str,
+    version: &str,
+    suite: &str,
+    change: &str,
+    maintainer: &str,
+    date: DateTime<Utc>,
+) -> String {
+    let date = date.format("%a, %d %b %Y %H:%M:%S +0000");
+    format!("{source} ({version}) {suite}; urgency=medium\n\n  * {change}\n\n -- {maintainer}  {date}\n")
+}
+
 pub fn entry(recipe: &Recipe, change: &str, maintainer: &str, date: DateTime<Utc>) -> String {
-    let (name, suite) = (recipe.source_name(), &recipe.target.release_name);
-    format!(
-        "{name} ({}) {suite}; urgency=medium\n\n  * {change}\n\n -- {maintainer}  {}\n",
-        version(recipe),
-        date.format("%a, %d %b %Y %H:%M:%S +0000")
-    )
+    changelog_entry(&recipe.source_name(), &version(recipe), &recipe.target.release_name, change, maintainer, date)
 }
 
 pub fn changelog(input: &Input<'_>) -> String {

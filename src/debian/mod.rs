@@ -8,12 +8,15 @@ mod rules;
 
 use anyhow::Result;
 
+pub use metadata::changelog_entry;
+
 use crate::emit::{Input, library_name, lines};
 use crate::files::{Content, FileSet};
 use crate::installed::split_soname;
+use crate::packaging::Place;
 use crate::plan::{Package, Plan, Role, Selector};
 use crate::recipe::Recipe;
-use crate::record::{self, Packaging, Place};
+use crate::record;
 use crate::text;
 
 pub fn place() -> Place {
@@ -21,6 +24,7 @@ pub fn place() -> Place {
         record: format!("debian/{}", record::NAME),
         directory: Some("debian"),
         changelog: ("debian/changelog".to_owned(), ""),
+        patches: "debian/patches".to_owned(),
     }
 }
 
@@ -100,7 +104,12 @@ fn local_shlibs(plan: &Plan) -> String {
     });
     let drivers =
         plan.recipe.gpus().flat_map(|gpu| &gpu.toolchain.drivers).filter_map(|soname| entry(soname, String::new()));
-    lines(private.chain(drivers))
+    let of_sdks = plan
+        .recipe
+        .gpus()
+        .flat_map(|gpu| &gpu.sdk.libraries)
+        .filter_map(|(soname, package)| entry(soname, package.clone()));
+    lines(private.chain(drivers).chain(of_sdks))
 }
 
 fn under_debian(files: impl IntoIterator<Item = (String, Content)>) -> FileSet {
@@ -124,7 +133,7 @@ pub fn for_survey(recipe: &Recipe) -> FileSet {
     ])
 }
 
-pub fn emit(input: &Input<'_>) -> Result<Packaging> {
+pub fn emit(input: &Input<'_>) -> Result<FileSet> {
     let (plan, recipe) = (input.plan, &input.plan.recipe);
     let mut texts = vec![
         ("control".to_owned(), control::write(input)),
@@ -159,7 +168,7 @@ pub fn emit(input: &Input<'_>) -> Result<Packaging> {
     for patch in &recipe.patches {
         files.push((format!("patches/{}", patch.name), Content::plain(patch.to_bytes()?)));
     }
-    Ok(Packaging { files: under_debian(files), place: place() })
+    Ok(under_debian(files))
 }
 
 /// A deb822 paragraph under construction.

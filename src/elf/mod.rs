@@ -5,7 +5,7 @@ mod image;
 mod strings;
 
 use anyhow::{Context, Result, ensure};
-use goblin::elf::{Elf, dynamic, header, section_header};
+use goblin::elf::{Elf, Sym, dynamic, header, section_header, sym};
 use serde::Serialize;
 
 pub use image::Image;
@@ -44,6 +44,9 @@ pub struct Object {
     pub spirv: bool,
     #[serde(skip)]
     pub mentions: Mentions,
+    /// The symbols of a library that others may link against. Weak ones come and go with the compiler.
+    #[serde(skip)]
+    pub exports: Vec<String>,
     /// Whether it can open libraries at run time.
     #[serde(skip)]
     pub opens_libraries: bool,
@@ -107,12 +110,11 @@ pub fn read(image: &Image) -> Result<Object> {
     }
     let elf = Elf::parse(image.bytes()).context("its ELF structure is damaged")?;
     let search_path = if elf.runpaths.is_empty() { &elf.rpaths } else { &elf.runpaths };
-    let imports = elf
-        .dynsyms
-        .iter()
-        .filter(goblin::elf::Sym::is_import)
-        .filter_map(|symbol| elf.dynstrtab.get_at(symbol.st_name));
+    let imports = elf.dynsyms.iter().filter(Sym::is_import).filter_map(|symbol| elf.dynstrtab.get_at(symbol.st_name));
+    let is_export = |symbol: &Sym| elf.soname.is_some() && symbol.st_bind() == sym::STB_GLOBAL && symbol.st_shndx != 0;
+    let exports = elf.dynsyms.iter().filter(is_export).filter_map(|symbol| elf.dynstrtab.get_at(symbol.st_name));
     let mut object = Object {
+        exports: exports.map(str::to_owned).collect(),
         kind: kind(&elf),
         soname: elf.soname.map(str::to_owned),
         needed: elf.libraries.iter().map(|name| (*name).to_owned()).collect(),

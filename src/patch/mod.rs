@@ -1,8 +1,13 @@
 //! Unified diffs and quilt series, applied as `patch -F0` would.
 
+pub mod conflict;
 mod hunks;
+pub mod merge;
 mod parse;
+pub mod refresh;
+mod renames;
 pub mod series;
+pub mod stack;
 mod tree;
 
 use std::io::Write;
@@ -46,6 +51,8 @@ pub struct FileDiff {
     /// Whether the file is executable afterwards, if the patch says.
     pub executable: Option<bool>,
     pub hunks: Vec<Hunk>,
+    /// Whether it was written in git's form.
+    pub is_git: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,8 +69,15 @@ pub struct Patch {
     pub origin: String,
     pub files: Vec<FileDiff>,
     trailer: Vec<u8>,
+    /// How many leading components its list tells patch to strip.
+    strip: usize,
     /// The bytes as given, for as long as `patch -p1` reads them to the same effect.
     verbatim: Option<Vec<u8>>,
+}
+
+/// Neither a series nor a spec can list a name with spaces or macros in it.
+pub fn plain_name(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._+-/".contains(c), "-")
 }
 
 impl Hunk {
@@ -107,11 +121,12 @@ impl FileDiff {
         self.new.as_deref().or(self.old.as_deref()).unwrap_or_default()
     }
 
-    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
+    fn write(&self, out: &mut Vec<u8>, strip: usize) -> Result<()> {
         out.extend(&self.preamble);
+        let (a, b) = ("a/".repeat(strip), "b/".repeat(strip));
         let (old, new) = (self.old.as_deref().unwrap_or(self.path()), self.path());
-        if self.relocation.is_some() || self.executable.is_some() || self.hunks.is_empty() {
-            writeln!(out, "diff --git a/{old} b/{new}")?;
+        if self.is_git || self.relocation.is_some() || self.executable.is_some() || self.hunks.is_empty() {
+            writeln!(out, "diff --git {a}{old} {b}{new}")?;
             let mode = |executable: bool| if executable { "100755" } else { "100644" };
             match (&self.old, &self.new, self.executable) {
                 (None, _, executable) => writeln!(out, "new file mode {}", mode(executable == Some(true)))?,
@@ -129,11 +144,11 @@ impl FileDiff {
         if !self.hunks.is_empty() {
             // patch reads a name with spaces only up to a tab.
             let label = |side: &str, name: &Option<String>| match name {
-                Some(name) if name.contains(' ') => format!("{side}/{name}\t"),
-                Some(name) => format!("{side}/{name}"),
+                Some(name) if name.contains(' ') => format!("{side}{name}\t"),
+                Some(name) => format!("{side}{name}"),
                 None => "/dev/null".to_owned(),
             };
-            writeln!(out, "--- {}\n+++ {}", label("a", &self.old), label("b", &self.new))?;
+            writeln!(out, "--- {}\n+++ {}", label(&a, &self.old), label(&b, &self.new))?;
         }
         self.hunks.iter().try_for_each(|hunk| hunk.write(out))
     }
@@ -149,6 +164,7 @@ impl Patch {
             verbatim: (strip == 1 && !parsed.normalised).then(|| bytes.to_vec()),
             files: parsed.files,
             trailer: parsed.trailer,
+            strip,
         })
     }
 
@@ -165,18 +181,38 @@ impl Patch {
 
     /// The patch as a file for `patch -p1`.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        if let Some(bytes) = &self.verbatim {
-            return Ok(bytes.clone());
-        }
+        self.verbatim.clone().map_or_else(|| self.render(1), Ok)
+    }
+
+    /// The patch as a file for the `-p` that its list gives it.
+    fn to_bytes_as_listed(&self) -> Result<Vec<u8>> {
+        self.render(self.strip)
+    }
+
+    fn render(&self, strip: usize) -> Result<Vec<u8>> {
         let mut out = Vec::new();
-        self.files.iter().try_for_each(|file| file.write(&mut out))?;
+        self.files.iter().try_for_each(|file| file.write(&mut out, strip))?;
         out.extend(&self.trailer);
         Ok(out)
     }
 
+    pub fn of_diffs(name: &str, files: Vec<FileDiff>) -> Self {
+        Self { name: name.to_owned(), origin: name.to_owned(), files, trailer: Vec::new(), strip: 1, verbatim: None }
+    }
+
+    /// The text before the first diff.
+    pub fn header(&self) -> String {
+        self.files.first().map(|first| String::from_utf8_lossy(&first.preamble).into_owned()).unwrap_or_default()
+    }
+
+    pub fn with_header(mut self, header: &str) -> Self {
+        self.files.iter_mut().take(1).for_each(|first| first.preamble = header.into());
+        Self { verbatim: None, ..self }
+    }
+
     /// The first line of its description.
     pub fn subject(&self) -> Option<String> {
-        let header = String::from_utf8_lossy(&self.files.first()?.preamble).into_owned();
+        let header = self.header();
         let field = header.lines().find_map(|line| line.strip_prefix("Description:").or(line.strip_prefix("Subject:")));
         field.map(|subject| subject.trim().trim_start_matches("[PATCH] ").to_owned())
     }

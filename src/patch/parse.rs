@@ -161,6 +161,7 @@ impl<'a> Reader<'a> {
     fn file(&mut self) -> Result<FileDiff> {
         let mut file = FileDiff::default();
         if !self.at_file_names() {
+            file.is_git = true;
             self.git_header(&mut file)?;
         }
         if self.at_file_names() {

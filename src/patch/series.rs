@@ -52,16 +52,21 @@ pub fn read(path: &Path) -> Result<Vec<Patch>> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         return Ok(vec![read_patch(path, &name, 1)?]);
     }
-    let series = path.join("series");
-    let origin = series.display().to_string();
-    let listed = text::read(&series, MIB).context("a quilt directory lists its patches in a file named `series`")?;
+    let listed = text::read(&path.join("series"), MIB)
+        .context("a quilt directory lists its patches in a file named `series`")?;
+    Ok(read_listed(path, &listed)?.into_iter().map(|(patch, _)| patch).collect())
+}
+
+/// The patches that the text of a series names, each with its line.
+pub fn read_listed(directory: &Path, series: &str) -> Result<Vec<(Patch, usize)>> {
+    let origin = directory.join("series").display().to_string();
     let read_entry = |entry: &Entry| {
-        let file = path.join(&entry.name);
+        let file = directory.join(&entry.name);
         if !file.is_file() {
-            let hint = text::suggestion(&entry.name, files::names(path)?);
+            let hint = text::suggestion(&entry.name, files::names(directory)?);
             bail!("{origin}:{}: there is no patch `{}`{hint}", entry.line, entry.name);
         }
-        read_patch(&file, &entry.name, entry.strip)
+        Ok((read_patch(&file, &entry.name, entry.strip)?, entry.line))
     };
-    parse(&origin, &listed)?.iter().map(read_entry).collect()
+    parse(&origin, series)?.iter().map(read_entry).collect()
 }

@@ -1,6 +1,5 @@
 //! A source tree with patches applied in memory, so that it is written whole or not at all.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -8,6 +7,7 @@ use anyhow::{Result, ensure};
 use super::{FileDiff, Patch, Relocation, hunks};
 use crate::error::WorkFailed;
 use crate::files::{self, Content};
+use crate::transaction::{self, Changes};
 
 /// Why a patch does not apply.
 #[derive(Clone, Debug)]
@@ -16,9 +16,6 @@ pub struct Rejection {
     /// The line of the patch file at which the hunk begins.
     pub line: Option<usize>,
 }
-
-/// `None` stands for a deleted file.
-type Changes = BTreeMap<String, Option<Content>>;
 
 #[derive(Clone)]
 pub struct Tree {
@@ -52,16 +49,20 @@ impl Tree {
         self.changes.keys().map(String::as_str)
     }
 
-    /// Applies all of the patch, or none of it and says why.
-    pub fn try_apply(&mut self, patch: &Patch) -> Result<Option<Rejection>> {
+    /// The files as the patch would leave them, or why it does not apply.
+    pub fn preview(&self, patch: &Patch) -> Result<std::result::Result<Changes, Rejection>> {
         let mut pending = Changes::new();
         for file in &patch.files {
             if let Some(rejection) = self.apply_file(file, &mut pending)? {
-                return Ok(Some(rejection));
+                return Ok(Err(rejection));
             }
         }
-        self.changes.extend(pending);
-        Ok(None)
+        Ok(Ok(pending))
+    }
+
+    /// Applies all of the patch, or none of it and says why.
+    pub fn try_apply(&mut self, patch: &Patch) -> Result<Option<Rejection>> {
+        Ok(self.preview(patch)?.map(|pending| self.changes.extend(pending)).err())
     }
 
     pub fn apply(&mut self, patch: &Patch) -> Result<()> {
@@ -119,17 +120,7 @@ impl Tree {
         Ok(None)
     }
 
-    /// Writes the changes. No file is replaced before all the new ones are complete.
     pub fn commit(self) -> Result<()> {
-        let mut staged = Vec::new();
-        for (name, content) in &self.changes {
-            let path = self.root.join(name);
-            let file = content.as_ref().map(|content| files::content_beside(&path, content)).transpose()?;
-            staged.push((path, file.map(tempfile::NamedTempFile::into_temp_path)));
-        }
-        staged.into_iter().try_for_each(|(path, file)| match file {
-            Some(file) => files::rename(&file.keep()?, &path),
-            None => files::remove(&path),
-        })
+        transaction::commit(&self.root, &self.changes)
     }
 }

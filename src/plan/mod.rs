@@ -73,7 +73,6 @@ pub struct PartialBuild {
     pub directory: String,
     /// The targets that this directory installs; none where the clean root cannot configure them.
     pub targets: Vec<String>,
-    pub core_has_tools: bool,
     /// The sonames of the core's libraries, and the directories in which they are linked.
     pub core_libraries: Vec<(String, String)>,
 }
@@ -278,11 +277,6 @@ impl Plan {
             Role::Documentation => false,
             _ => true,
         }
-    }
-
-    /// Whether the project has programs, even if this plan is for one backend only.
-    pub fn has_tools(&self) -> bool {
-        self.has(&Role::Tools) || self.partial.as_ref().is_some_and(|partial| partial.core_has_tools)
     }
 
     /// The package for upstream's README: one that cannot clash between two ABI versions or CPUs.

@@ -106,7 +106,7 @@ impl Resolver<'_> {
 
     fn check_request(&self) -> Result<()> {
         let (features, request) = (&self.loaded.profile.features, self.request);
-        for name in request.with.iter().chain(&request.without).chain(&request.only) {
+        for name in request.choices.with.iter().chain(&request.choices.without).chain(&request.choices.only) {
             let known = if features.is_empty() {
                 "none; a profile defines them".to_owned()
             } else {
@@ -118,10 +118,12 @@ impl Resolver<'_> {
                 text::suggestion(name, features.keys())
             );
         }
-        if let Some(name) = request.with.iter().chain(&request.only).find(|name| request.without.contains(name)) {
+        if let Some(name) =
+            request.choices.with.iter().chain(&request.choices.only).find(|name| request.choices.without.contains(name))
+        {
             bail!("`{name}` is both asked for and switched off; keep one of the two");
         }
-        if let Some(name) = request.only.as_ref().filter(|name| features[*name].files.is_empty()) {
+        if let Some(name) = request.choices.only.as_ref().filter(|name| features[*name].files.is_empty()) {
             bail!("--only takes a backend, and `{name}` has no package of its own");
         }
         // What a profile adds to a misspelt name is a new feature that does nothing.
@@ -162,8 +164,9 @@ pub fn choose(
     let dependencies = resolver.dependencies(&loaded.profile.dependencies)?.map_err(anyhow::Error::msg)?;
     let mut chosen = Chosen { dependencies, ..Chosen::default() };
     for (name, written) in &loaded.profile.features {
-        let is_asked = request.with.contains(name) || request.only.as_ref() == Some(name);
-        let is_default = written.default == Some(true) && request.only.is_none() && !request.without.contains(name);
+        let is_asked = request.choices.with.contains(name) || request.choices.only.as_ref() == Some(name);
+        let is_default =
+            written.default == Some(true) && request.choices.only.is_none() && !request.choices.without.contains(name);
         if is_asked || is_default {
             match resolver.feature(name, written)? {
                 Ok(feature) if is_asked && !feature.builds_on(target.cpu) => {
@@ -185,7 +188,7 @@ pub fn choose(
     let is_used = |architecture: &&String| {
         chosen.on.iter().flat_map(|feature| &feature.gpu).any(|gpu| gpu.toolchain.owns(architecture))
     };
-    if let Some(unused) = request.gpu_architectures.iter().find(|architecture| !is_used(architecture)) {
+    if let Some(unused) = request.choices.gpu_architectures.iter().find(|architecture| !is_used(architecture)) {
         bail!(
             "no backend that is on compiles for --gpu-arch {unused}; sm_NN needs --with cuda and gfxNNN needs --with hip"
         );

@@ -51,8 +51,15 @@ impl Gpu {
         let toolchain =
             all.get(name).with_context(|| format!("unknown toolchain `{name}` (known: {})", text::list(all.keys())))?;
         let title = &toolchain.title;
-        let Some(sdk) = target.pick(&toolchain.sdks).and_then(Option::as_ref) else {
-            return Ok(Err(format!("gpack knows of no {title} SDK for {}", target.label())));
+        let Some(sdk) = target
+            .pick(if request.choices.vendor_sdk { &toolchain.vendor_sdks } else { &toolchain.sdks })
+            .and_then(Option::as_ref)
+        else {
+            return Ok(Err(format!(
+                "gpack knows of no {title} SDK for {}{}",
+                target.label(),
+                if request.choices.vendor_sdk { " in its vendor's repository" } else { "" }
+            )));
         };
         if let Some((needed, place)) = minimum_version(toolchain, feature, listing)
             .filter(|(needed, _)| version_key(needed) > version_key(&sdk.version))
@@ -64,7 +71,7 @@ impl Gpu {
             )));
         }
         Ok(Ok(Self {
-            architectures: toolchain.choose(sdk, &request.gpu_architectures)?,
+            architectures: toolchain.choose(sdk, &request.choices.gpu_architectures)?,
             driver_packages: target.pick(&toolchain.driver_packages).cloned().unwrap_or_default(),
             toolchain: toolchain.clone(),
             sdk: sdk.clone(),

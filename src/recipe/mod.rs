@@ -6,11 +6,13 @@ mod guess;
 mod layout;
 pub mod patches;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 pub use gpu::Gpu;
 pub use guess::project_name;
@@ -25,21 +27,31 @@ use crate::profile::{Loaded, Options, Profile};
 use crate::report::Reporter;
 use crate::source::Release;
 use crate::text;
+use crate::toolchain::Repository;
 
 static OPTION_NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^[A-Za-z_][\w.+-]*(:[A-Z]+)?$").expect("a valid pattern"));
 static PACKAGE_NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^[a-z0-9][a-z0-9.+-]+$").expect("a valid pattern"));
 
-/// What the command line asks for beyond the profile.
-#[derive(Clone, Debug, Default)]
-pub struct Request {
+/// What the command line asks for beyond the profile. The record keeps it for the next release.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Choices {
     pub with: Vec<String>,
     pub without: Vec<String>,
     pub only: Option<String>,
     pub gpu_architectures: Vec<String>,
+    /// Take GPU toolkits from their vendors' repositories, and not from the distribution.
+    pub vendor_sdk: bool,
     pub defines: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub choices: Choices,
     pub patches: Vec<PathBuf>,
+    pub carried: patches::Carried,
     /// The build runs on the target itself, and not in a Debian root that stands in for it.
     pub on_target: bool,
 }
@@ -114,6 +126,8 @@ pub struct Recipe {
     /// GPU backends that are off here, but may come from a source package of their own.
     pub separate_backends: Vec<String>,
     pub patches: Vec<Patch>,
+    /// See [`patches::Carried::superseded`].
+    pub superseded_patches: BTreeMap<String, String>,
     pub bundled: Vec<Bundled>,
     /// The one backend that this source package holds, if it holds only one.
     pub only: Option<String>,
@@ -128,6 +142,16 @@ pub struct Upstream<'a> {
     pub listing: &'a Listing,
     pub declared: &'a Declared,
     pub homepage: Option<&'a str>,
+}
+
+fn source_name(project: &str, only: Option<&str>) -> String {
+    only.map_or(project.to_owned(), |backend| format!("{project}-{backend}"))
+}
+
+impl Choices {
+    pub fn source_name(&self, project: &str) -> String {
+        source_name(project, self.only.as_deref())
+    }
 }
 
 impl Define {
@@ -218,11 +242,12 @@ impl Recipe {
             features: chosen.on,
             separate_backends: chosen.separate_backends,
             patches: patched.patches,
+            superseded_patches: patched.superseded,
             bundled: patched.bundled,
-            only: request.only.clone(),
+            only: request.choices.only.clone(),
             has_tests: false,
         };
-        for (name, value) in &request.defines {
+        for (name, value) in &request.choices.defines {
             recipe.set(Define::text(name, value))?;
         }
         recipe.validate()?;
@@ -282,7 +307,7 @@ impl Recipe {
     }
 
     pub fn source_name(&self) -> String {
-        self.only.as_ref().map_or(self.name.clone(), |backend| format!("{}-{backend}", self.name))
+        source_name(&self.name, self.only.as_deref())
     }
 
     pub fn revision(&self) -> &str {
@@ -301,6 +326,11 @@ impl Recipe {
 
     pub fn gpus(&self) -> impl Iterator<Item = &Gpu> {
         self.features.iter().filter_map(|feature| feature.gpu.as_ref())
+    }
+
+    /// The repositories beyond the distribution's that the build needs.
+    pub fn repositories(&self) -> Vec<Repository> {
+        self.gpus().filter_map(|gpu| gpu.sdk.repository.clone()).collect()
     }
 
     /// The packages that the clean root needs beyond the build tools.

@@ -1,5 +1,6 @@
 //! Takes bundled projects into the profile, and applies the patches that this release needs.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -7,16 +8,29 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{Bundled, Request};
 use crate::cmake::listing::Listing;
 use crate::cmake::options::Declared;
-use crate::patch::{Patch, Tree, series};
+use crate::patch::{Patch, Tree, plain_name, series};
 use crate::profile::{Condition, Loaded, PatchEntry};
 use crate::report::Reporter;
 use crate::source::version;
-use crate::{embedded, text};
+use crate::{embedded, files, text};
 
 #[derive(Default)]
 pub struct Patched {
     pub patches: Vec<Patch>,
     pub bundled: Vec<Bundled>,
+    pub superseded: BTreeMap<String, String>,
+    pub touches_cmake: bool,
+}
+
+/// What the packaging in the output directory has, beyond the patches that the profile and the command line give.
+#[derive(Clone, Debug, Default)]
+pub struct Carried {
+    /// The patches that `update` has refreshed or dropped, with their fingerprints as they were given.
+    pub superseded: BTreeMap<String, String>,
+    /// What has become of them.
+    pub refreshed: Vec<Patch>,
+    /// Patches that a maintainer added. They are applied, but remain the maintainer's files.
+    pub by_hand: Vec<Patch>,
 }
 
 /// Whether a condition holds, and the fact that decides it. Its file lies under `prefix`.
@@ -66,7 +80,7 @@ fn absorb_bundles(
     for bundle in loaded.profile.bundles.clone() {
         let is_replaced = bundle.replaced_by.as_ref().is_some_and(|feature| {
             let by_default = loaded.profile.features.get(feature).is_some_and(|feature| feature.default == Some(true));
-            request.with.contains(feature) || (by_default && !request.without.contains(feature))
+            request.choices.with.contains(feature) || (by_default && !request.choices.without.contains(feature))
         });
         if is_replaced {
             continue;
@@ -87,18 +101,17 @@ fn absorb_bundles(
     Ok(entries)
 }
 
-/// Patches the tree at `root`, all or nothing. `declared` are its options before that.
-pub fn apply(
+/// The profile's patches that this release needs, and the names of the others with the reason.
+fn select(
     loaded: &mut Loaded,
     request: &Request,
     root: &Path,
     declared: &Declared,
-    reporter: &dyn Reporter,
-) -> Result<Patched> {
-    let mut patched = Patched::default();
+) -> Result<(Patched, Vec<(String, String)>)> {
+    let (mut patched, mut skipped) = (Patched::default(), Vec::new());
     let mut entries = absorb_bundles(loaded, request, root, &mut patched.bundled)?;
     entries.extend(loaded.profile.patches.iter().map(|entry| (String::new(), entry.clone())));
-    let mut tree = Tree::new(root);
+    let tree = Tree::new(root);
     for requirement in &loaded.profile.requires {
         if let (false, fact) = evaluate(&requirement.that, &tree, "", declared)? {
             bail!("{}\n  ({fact})", requirement.otherwise);
@@ -109,21 +122,64 @@ pub fn apply(
             let outcome =
                 condition.as_ref().map(|condition| evaluate(condition, &tree, prefix, declared)).transpose()?;
             if let Some((_, fact)) = outcome.filter(|(holds, _)| *holds != needed) {
-                reporter.note(&format!("skipped {}: {fact}", text::base_name(&entry.file)));
+                skipped.push((text::base_name(&entry.file).to_owned(), fact));
                 continue 'entries;
             }
         }
         patched.patches.extend(read(entry, loaded)?.into_iter().map(|patch| patch.under(prefix)));
     }
+    Ok((patched, skipped))
+}
+
+/// The names of the patches that the profile's conditions keep from a release.
+pub fn unwanted(loaded: &Loaded, request: &Request, root: &Path, declared: &Declared) -> Result<BTreeSet<String>> {
+    Ok(select(&mut loaded.clone(), request, root, declared)?.1.into_iter().map(|(name, _)| name).collect())
+}
+
+impl Patched {
+    /// Puts refreshed patches in the place of those that they came from, unless those have changed since.
+    fn take_over(&mut self, carried: &Carried, skipped: &[(String, String)]) -> Result<()> {
+        self.superseded.clone_from(&carried.superseded);
+        let mut refreshed = carried.refreshed.clone();
+        refreshed.retain(|patch| skipped.iter().all(|(name, _)| name != text::base_name(&patch.name)));
+        for given in std::mem::take(&mut self.patches) {
+            let name = text::base_name(&given.name).to_owned();
+            let successor = refreshed
+                .iter()
+                .position(|patch| text::base_name(&patch.name) == name)
+                .map(|index| refreshed.remove(index));
+            if self.superseded.get(&name) == Some(&files::fingerprint([given.to_bytes()?])) {
+                self.patches.extend(successor);
+            } else {
+                self.superseded.remove(&name);
+                self.patches.push(given);
+            }
+        }
+        self.patches.extend(refreshed);
+        Ok(())
+    }
+}
+
+/// Patches the tree at `root`, all or nothing. `declared` are its options before that.
+pub fn apply(
+    loaded: &mut Loaded,
+    request: &Request,
+    root: &Path,
+    declared: &Declared,
+    reporter: &dyn Reporter,
+) -> Result<Patched> {
+    let (mut patched, skipped) = select(loaded, request, root, declared)?;
+    skipped.iter().for_each(|(name, fact)| reporter.note(&format!("skipped {name}: {fact}")));
     for path in &request.patches {
         patched.patches.extend(series::read(path)?);
     }
-    let mut names = std::collections::BTreeSet::new();
-    for patch in &mut patched.patches {
-        // Neither a series nor a spec can list a name with spaces or macros in it.
-        patch.name = patch.name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._+-/".contains(c), "-");
+    patched.patches.iter_mut().for_each(|patch| patch.name = plain_name(&patch.name));
+    patched.take_over(&request.carried, &skipped)?;
+    let is_given = |patch: &&Patch| patched.patches.iter().any(|given| given.name == patch.name);
+    let (mut tree, mut names) = (Tree::new(root), BTreeSet::new());
+    for patch in patched.patches.iter().chain(request.carried.by_hand.iter().filter(|patch| !is_given(patch))) {
         ensure!(
-            names.insert(text::base_name(&patch.name).to_owned()),
+            names.insert(text::base_name(&patch.name)),
             "two patches are named {}; rename {}",
             patch.name,
             patch.origin
@@ -131,6 +187,7 @@ pub fn apply(
         tree.apply(patch)?;
         reporter.note(&format!("applied {}", patch.name));
     }
+    patched.touches_cmake = tree.changed().any(|path| path.to_lowercase().contains("cmake"));
     tree.commit()?;
     Ok(patched)
 }

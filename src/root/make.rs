@@ -12,6 +12,7 @@ use crate::cache::Context;
 use crate::distro::Target;
 use crate::files::{self, Content};
 use crate::source::archive;
+use crate::toolchain::Repository;
 use crate::{mirror, process, text};
 
 /// Makes `roots/NAME/root` with `fill`, unless it is there. It appears only when complete.
@@ -37,7 +38,7 @@ fn cached(
     Ok(root)
 }
 
-pub fn base(context: Context<'_>, target: &Target) -> Result<PathBuf> {
+fn base(context: Context<'_>, target: &Target) -> Result<PathBuf> {
     let (suite, sources) = (&target.release.root, mirror::sources("deb", &target.release)?);
     let name = format!("{suite}-{}-{}", target.cpu.debian_name(), files::fingerprint(&sources));
     cached(context, &name, &format!("Making a clean Debian {suite} root (first use only)"), |root, log| {
@@ -107,22 +108,34 @@ pub fn administer(root: &Path, script: &str, arguments: &[String]) -> Result<Com
 
 pub const APT: &str = "apt-get -qy --no-install-recommends -o APT::Sandbox::User=root -o Dpkg::Use-Pty=0";
 
+/// A root like `parent` in which `script` has run.
+fn derived(context: Context<'_>, parent: &Path, title: &str, script: &str, arguments: &[String]) -> Result<PathBuf> {
+    let parent_name = parent.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+    let name = files::fingerprint([&parent_name].into_iter().chain(arguments));
+    cached(context, &name, &format!("Adding {title} to a clean root (first use only)"), |root, log| {
+        copy(parent, root)?;
+        process::run(administer(root, script, arguments)?, &format!("adding {title} to the clean root"), log)
+    })
+}
+
 pub fn extended(context: Context<'_>, parent: &Path, relations: &[String]) -> Result<PathBuf> {
     let mut relations = relations.to_vec();
     relations.sort();
     relations.dedup();
-    let parent_name = parent.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
-    let name = files::fingerprint([&parent_name].into_iter().chain(&relations));
-    cached(
-        context,
-        &name,
-        &format!("Adding {} to a clean root (first use only)", text::list(&relations)),
-        |root, log| {
-            copy(parent, root)?;
-            let script = format!(
-                "{APT} --error-on=any update; {APT} satisfy -- \"$@\"; apt-get clean; rm -rf /var/lib/apt/lists/*"
-            );
-            process::run(administer(root, &script, &relations)?, "installing packages into the clean root", log)
-        },
-    )
+    let script =
+        format!("{APT} --error-on=any update; {APT} satisfy -- \"$@\"; apt-get clean; rm -rf /var/lib/apt/lists/*");
+    derived(context, parent, &text::list(&relations), &script, &relations)
+}
+
+/// The minimal root, able to install from these repositories too. Each one's key counts for it alone.
+pub fn with_repositories(context: Context<'_>, target: &Target, repositories: &[Repository]) -> Result<PathBuf> {
+    let mut root = base(context, &target.builder()?)?;
+    for Repository { url, key } in repositories {
+        let script = r#"key=/etc/apt/keyrings/$3.gpg
+            /usr/lib/apt/apt-helper -o APT::Sandbox::User=root download-file "$2" "$key"
+            echo "deb [signed-by=$key] $1 ./" > "/etc/apt/sources.list.d/$3.list""#;
+        root = extended(context, &root, &["ca-certificates".to_owned()])?;
+        root = derived(context, &root, url, script, &[url.clone(), key.clone(), files::fingerprint([url])])?;
+    }
+    Ok(root)
 }

@@ -14,6 +14,7 @@ pub use trial::Trial;
 use crate::cache::Context;
 use crate::distro::{Format, Target};
 use crate::files::{self, Content};
+use crate::toolchain::Repository;
 use crate::{process, text};
 
 const PATH: &str = "/usr/sbin:/usr/bin:/sbin:/bin";
@@ -21,6 +22,19 @@ const PATH: &str = "/usr/sbin:/usr/bin:/sbin:/bin";
 /// the binaries and the cache's keys the same everywhere.
 const WORK: &str = "/build";
 const CCACHE: &str = "/ccache";
+
+/// ccache takes `-Xarch_host FLAG` for an option of Apple's compiler and drops it in silence, and with
+/// it the hardening of GPU code's host side. This hands each such pair past ccache's own reading.
+const LAUNCHER: &str = r#"#!/bin/sh
+previous=
+for word; do
+    shift
+    case "$previous $word" in -Xarch_* | *\ -Xarch_*) set -- "$@" --ccache-skip ;; esac
+    set -- "$@" "$word"
+    previous=$word
+done
+exec ccache "$@"
+"#;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Isolation {
@@ -75,7 +89,13 @@ fn check_host(context: Context<'_>, relations: &[String]) -> Result<()> {
 
 impl Root {
     /// A root with each list of packages added in turn. Each stage is cached, and shared by what builds on it.
-    pub fn with(context: Context<'_>, isolation: Isolation, target: &Target, stages: &[Vec<String>]) -> Result<Self> {
+    pub fn with(
+        context: Context<'_>,
+        isolation: Isolation,
+        target: &Target,
+        repositories: &[Repository],
+        stages: &[Vec<String>],
+    ) -> Result<Self> {
         if isolation == Isolation::Host && target.is_host() && target.format == Format::Rpm {
             // rpmbuild checks the spec's own dependencies.
             return Ok(Self::Host);
@@ -85,7 +105,7 @@ impl Root {
             check_host(context, &stages.concat().into_iter().filter(|name| name != "ccache").collect::<Vec<_>>())?;
             return Ok(Self::Host);
         }
-        let mut root = make::base(context, &target.builder()?)?;
+        let mut root = make::with_repositories(context, target, repositories)?;
         for packages in stages.iter().filter(|packages| !packages.is_empty()) {
             root = make::extended(context, &root, packages)?;
         }
@@ -134,10 +154,10 @@ impl Sandbox {
             Root::Host if process::is_installed("ccache") => directory.to_string_lossy().into_owned(),
             Root::Host => return Ok(self),
         };
-        files::create_dir(directory)?;
+        files::write(&directory.join("launcher"), &Content::script(LAUNCHER))?;
         self.ccache = Some(directory.to_owned());
         for language in ["C", "CXX", "CUDA", "HIP"] {
-            self = self.with_variable(&format!("CMAKE_{language}_COMPILER_LAUNCHER"), "ccache");
+            self = self.with_variable(&format!("CMAKE_{language}_COMPILER_LAUNCHER"), format!("{inside}/launcher"));
         }
         Ok(self.with_variable("CCACHE_DIR", inside).with_variable("CCACHE_COMPILERCHECK", "content"))
     }

@@ -13,6 +13,7 @@ use crate::cache::Context;
 use crate::distro::Target;
 use crate::files;
 use crate::process::{self, Captured};
+use crate::toolchain::Repository;
 
 /// What any installation changes.
 const BOOKKEEPING: [&str; 7] =
@@ -30,10 +31,15 @@ impl Trial {
     pub fn new(
         context: Context<'_>,
         target: &Target,
+        repositories: &[Repository],
         work: &Path,
         fill: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<Self> {
-        let trial = Self::copy_of(&make::base(context, &target.builder()?)?, work, &work.join("logs/install.log"))?;
+        let trial = Self::copy_of(
+            &make::with_repositories(context, target, repositories)?,
+            work,
+            &work.join("logs/install.log"),
+        )?;
         fill(&trial.directory.path().join(&WORK[1..]))?;
         trial.administer(&format!("{APT} --error-on=any update"), &[], "reading the archive's index")?;
         Ok(trial)

@@ -11,9 +11,11 @@ use anyhow::Result;
 use crate::distro::Cpu;
 use crate::emit::{Input, library_name};
 use crate::files::{Content, FileSet};
+use crate::maintainer::Maintainer;
+use crate::packaging::Place;
 use crate::plan::{Package, Plan, Role};
 use crate::recipe::{Feature, Recipe};
-use crate::record::{self, Packaging, Place};
+use crate::record;
 use crate::text;
 
 const CHANGELOG: &str = "\n%changelog\n";
@@ -29,14 +31,16 @@ pub fn source_name(recipe: &Recipe) -> String {
 }
 
 pub fn spec_name(recipe: &Recipe) -> String {
-    format!("{}.spec", source_name(recipe))
+    place(&recipe.source_name()).patches
 }
 
-pub fn place(recipe: &Recipe) -> Place {
+pub fn place(source: &str) -> Place {
+    let spec = format!("{}.spec", dashed(source));
     Place {
-        record: format!("{}.{}", source_name(recipe), record::NAME),
+        record: format!("{}.{}", dashed(source), record::NAME),
         directory: None,
-        changelog: (spec_name(recipe), CHANGELOG),
+        changelog: (spec.clone(), CHANGELOG),
+        patches: spec,
     }
 }
 
@@ -52,8 +56,8 @@ pub fn package_name(plan: &Plan, role: &Role) -> String {
             let has_twin = plan.packages.iter().filter(is_namesake).count() > 1;
             format!("{name}-{}", dashed(&library_name(library, if has_twin { abi } else { "" })))
         }
-        Role::Library { .. } if plan.has_tools() => format!("{name}-libs"),
-        Role::Library { .. } | Role::Tools => name,
+        Role::Library { .. } => format!("{name}-libs"),
+        Role::Tools => name,
         Role::Development => format!("{name}-devel"),
         Role::Backend(backend) => format!("{name}-backend-{}", dashed(backend)),
         Role::Data => format!("{name}-common"),
@@ -168,12 +172,11 @@ fn changelog(input: &Input<'_>) -> String {
     } else {
         (format!("Update to {}", upstream_version(recipe)), "\n")
     };
-    format!(
-        "* {} {} - {}\n- {change}\n{gap}{history}",
-        day.format("%a %b %d %Y"),
-        literal(&input.maintainer.to_string()),
-        version(recipe)
-    )
+    format!("{}{gap}{history}", changelog_entry(day, input.maintainer, &version(recipe), &change))
+}
+
+pub fn changelog_entry(day: chrono::NaiveDate, maintainer: &Maintainer, version: &str, change: &str) -> String {
+    format!("* {} {} - {version}\n- {change}\n", day.format("%a %b %d %Y"), literal(&maintainer.to_string()))
 }
 
 /// The least spec that configures the project exactly as the real one will. It takes the File API
@@ -185,7 +188,7 @@ pub fn for_survey(recipe: &Recipe) -> String {
     blocks([preamble::switches(recipe), preamble::settings(recipe), head])
 }
 
-pub fn emit(input: &Input<'_>) -> Result<Packaging> {
+pub fn emit(input: &Input<'_>) -> Result<FileSet> {
     let recipe = &input.plan.recipe;
     let spec =
         blocks([preamble::write(input), scripts::write(input), files::write(input)]) + CHANGELOG + &changelog(input);
@@ -193,5 +196,5 @@ pub fn emit(input: &Input<'_>) -> Result<Packaging> {
     for patch in &recipe.patches {
         files.insert(text::base_name(&patch.name).to_owned(), Content::plain(patch.to_bytes()?));
     }
-    Ok(Packaging { files, place: place(recipe) })
+    Ok(files)
 }

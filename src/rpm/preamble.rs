@@ -117,8 +117,8 @@ fn filters(plan: &Plan) -> String {
     text
 }
 
-fn relations(plan: &Plan, package: &Package) -> String {
-    let recipe = &plan.recipe;
+fn relations(input: &Input<'_>, package: &Package) -> String {
+    let (plan, recipe) = (input.plan, &input.plan.recipe);
     let tag_of = |strength: Strength| match strength {
         Strength::Depends => "Requires",
         Strength::Recommends => "Recommends",
@@ -141,6 +141,12 @@ fn relations(plan: &Plan, package: &Package) -> String {
         let any =
             if alternatives.len() > 1 { format!("({})", alternatives.join(" or ")) } else { alternatives.concat() };
         text += &tag(tag_of(*strength), &text::one_line(&any));
+    }
+    for takeover in input.takeovers_by(&package_name(plan, &package.role)) {
+        // A package that goes on must be upgraded along with this one, and not removed.
+        let goes_on = plan.packages.iter().any(|other| package_name(plan, &other.role) == takeover.from);
+        text +=
+            &tag(if goes_on { "Conflicts" } else { "Obsoletes" }, &format!("{} < {}", takeover.from, takeover.since));
     }
     for bundled in recipe.bundled.iter().filter(|_| package.role == plan.core) {
         let version = bundled.version.as_ref().map(|version| format!(" = {version}")).unwrap_or_default();
@@ -174,10 +180,11 @@ fn sources(recipe: &Recipe) -> String {
     text
 }
 
-fn subpackage(plan: &Plan, package: &Package) -> String {
+fn subpackage(input: &Input<'_>, package: &Package) -> String {
+    let plan = input.plan;
     let argument = section_argument(plan, &package.role);
     let architecture = if package.independent { tag("BuildArch", "noarch") } else { String::new() };
-    let tags = [tag("Summary", &summary(&package.summary)), architecture, relations(plan, package)].concat();
+    let tags = [tag("Summary", &summary(&package.summary)), architecture, relations(input, package)].concat();
     let text = format!("%package{argument}\n{tags}\n{}", description(&argument, &package.description));
     with_feature(&plan.recipe, plan.feature_of(&package.role), &text, "")
 }
@@ -219,8 +226,8 @@ pub fn write(input: &Input<'_>) -> String {
         filters(plan) + no_debug_data,
         identity.concat(),
         build_requires(always.clone()) + &of_features.collect::<String>(),
-        main.iter().map(|package| relations(plan, package)).collect(),
+        main.iter().map(|package| relations(input, package)).collect(),
         description("", main.first().map_or(&recipe.description, |package| &package.description)),
     ];
-    blocks(parts.into_iter().chain(others.iter().map(|package| subpackage(plan, package))))
+    blocks(parts.into_iter().chain(others.iter().map(|package| subpackage(input, package))))
 }

@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 use tempfile::TempDir;
 
-pub use release::{Release, Tarball};
+pub use directory::list;
+pub use release::{Release, Tarball, now};
 
 use crate::cache::Context;
 use crate::distro::Target;
@@ -86,6 +87,8 @@ pub struct Fetched {
     /// Versions from the source's label, which outrank what its CMake files say, and those that do not.
     labelled: Option<String>,
     guessed: Option<String>,
+    /// A repository on this machine that holds the tree's commit.
+    repository: Option<PathBuf>,
     _unpacked: Option<TempDir>,
 }
 
@@ -93,6 +96,16 @@ pub struct Fetched {
 fn component(tarball: &Path) -> Option<String> {
     let name = tarball.file_name()?.to_str()?;
     Some(name.split_once(".orig-")?.1.split(".tar").next()?.to_owned())
+}
+
+/// An orig tarball, and the further ones of the same release that lie beside it.
+fn with_components(tarball: &Path) -> Result<Vec<PathBuf>> {
+    let name = tarball.file_name().unwrap_or_default().to_string_lossy();
+    let Some((release, _)) = name.split_once(".orig.tar") else { return Ok(vec![tarball.to_owned()]) };
+    let is_component =
+        |other: &String| other.starts_with(&format!("{release}.orig-")) && archive::compression(other).is_some();
+    let others = files::names(&tarball.with_file_name(""))?.into_iter().filter(is_component);
+    Ok([tarball.to_owned()].into_iter().chain(others.map(|other| tarball.with_file_name(other))).collect())
 }
 
 fn unpack_all<'a>(tarballs: impl IntoIterator<Item = &'a Path>, destination: &Path) -> Result<archive::Unpacked> {
@@ -117,6 +130,7 @@ impl Fetched {
             revision,
             labelled: None,
             guessed: None,
+            repository: None,
             _unpacked: None,
         }
     }
@@ -129,6 +143,13 @@ impl Fetched {
         Ok(Self { tarballs, top, newest: Some(newest), guessed, _unpacked: Some(scratch), ..Self::of_tree(tree, None) })
     }
 
+    /// The repository and the commit of the tree, where its history is on this machine.
+    pub fn history(&self) -> Option<(git2::Repository, git2::Oid)> {
+        let repository = git2::Repository::open(self.repository.as_ref()?).ok()?;
+        let commit = repository.revparse_single(&self.revision.as_ref()?.commit).ok()?.id();
+        Some((repository, commit))
+    }
+
     /// `wanted` picks a version where the location has several.
     pub fn get(
         context: Context<'_>,
@@ -139,15 +160,20 @@ impl Fetched {
     ) -> Result<Self> {
         let named_version = version::split_name(&location.file_name(), upstream).1;
         Ok(match location {
-            Location::Directory(path) => {
-                Self { guessed: named_version, ..Self::of_tree(path.clone(), directory::revision(path, upstream)?) }
-            }
+            Location::Directory(path) => Self {
+                guessed: named_version,
+                repository: Some(path.clone()),
+                ..Self::of_tree(path.clone(), directory::revision(path, upstream)?)
+            },
             Location::Tarball(path) => {
-                Self { labelled: named_version, ..Self::of_tarballs(context, vec![path.clone()], upstream)? }
+                Self { labelled: named_version, ..Self::of_tarballs(context, with_components(path)?, upstream)? }
             }
             Location::Git { url, reference } => {
                 let (tree, revision) = git::checkout(context, url, reference.as_deref(), wanted, upstream)?;
-                Self::of_tree(tree, Some(revision))
+                Self {
+                    repository: Some(url.trim_start_matches("file://").into()),
+                    ..Self::of_tree(tree, Some(revision))
+                }
             }
             Location::Apt { name, version } => {
                 let published = apt::fetch(context, target, name, version.as_deref().or(wanted))?;

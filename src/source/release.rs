@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
+use chrono::{DateTime, Utc};
 use flate2::write::GzEncoder;
 use sha2::{Digest, Sha256};
 
@@ -40,6 +41,17 @@ pub struct Release {
     pub tarballs: Vec<Tarball>,
     /// The main tarball's single top directory, if it has one.
     pub top: Option<String>,
+}
+
+fn fixed_time() -> Result<Option<i64>> {
+    let fixed = std::env::var("SOURCE_DATE_EPOCH").ok().map(|seconds| seconds.trim().parse());
+    fixed.transpose().context("SOURCE_DATE_EPOCH must be a number of seconds since 1970")
+}
+
+/// The present, unless `SOURCE_DATE_EPOCH` stands for it.
+pub fn now() -> Result<DateTime<Utc>> {
+    let elapsed = i64::try_from(std::time::UNIX_EPOCH.elapsed()?.as_secs())?;
+    DateTime::from_timestamp(fixed_time()?.unwrap_or(elapsed), 0).context("the time is out of range")
 }
 
 impl Release {
@@ -99,9 +111,7 @@ impl Fetched {
         } else {
             self.make_tarball(context, name, upstream, &mut release)?;
         }
-        if let Ok(fixed) = std::env::var("SOURCE_DATE_EPOCH") {
-            release.time = fixed.trim().parse().context("SOURCE_DATE_EPOCH must be a number of seconds since 1970")?;
-        }
+        release.time = fixed_time()?.unwrap_or(release.time);
         Ok(release)
     }
 

@@ -72,9 +72,16 @@ fn recipe(distro: &str) -> (Recipe, Licensing) {
 /// Each package's patterns, as its file list has them.
 fn patterns(plan: &Plan, licensing: &Licensing) -> BTreeMap<String, Vec<GlobMatcher>> {
     let maintainer = Maintainer { name: "Tests".to_owned(), address: "tests@example.org".to_owned() };
-    let input =
-        Input { plan, licensing, built_directories: &[], documents: &[], maintainer: &maintainer, changelog: "" };
-    let files = gpack::build::packager(&plan.recipe.target).emit(&input).unwrap().files;
+    let input = Input {
+        plan,
+        licensing,
+        built_directories: &[],
+        documents: &[],
+        maintainer: &maintainer,
+        changelog: "",
+        takeovers: &BTreeSet::new(),
+    };
+    let files = gpack::build::packager(&plan.recipe.target).emit(&input).unwrap();
     let mut lines = Vec::new();
     for (name, content) in &files {
         let text = String::from_utf8(content.bytes.clone()).unwrap();

@@ -148,7 +148,7 @@ impl Desk {
         let stages: Vec<Vec<String>> =
             stages.iter().map(|stage| stage.iter().map(|name| name.to_string()).collect()).collect();
         let context = Context { cache: &cache(), reporter: &Silent };
-        let root = Root::with(context, Isolation::Clean, &Target::parse("debian").unwrap(), &stages).unwrap();
+        let root = Root::with(context, Isolation::Clean, &Target::parse("debian").unwrap(), &[], &stages).unwrap();
         root.sandbox(&self.path(directory))
     }
 
@@ -160,7 +160,7 @@ impl Desk {
             run(Command::new("cp").arg("-r").arg(self.path(out).join(".")).arg(inside)).exits(0);
             Ok(())
         };
-        (Trial::new(context, &Target::parse("debian").unwrap(), work.path(), fill).unwrap(), work)
+        (Trial::new(context, &Target::parse("debian").unwrap(), &[], work.path(), fill).unwrap(), work)
     }
 
     /// The names in a directory that begin with one of the prefixes and end in `suffix`.

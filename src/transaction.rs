@@ -1,0 +1,80 @@
+//! Changes several files of a directory so that a killed run leaves the old ones, or a journal
+//! from which the next run completes the new ones.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::files::{self, Content};
+use crate::text;
+
+const JOURNAL: &str = ".gpack-journal";
+const MANIFEST: &str = "manifest.json";
+
+/// New contents by relative path. `None` removes a file or a directory.
+pub type Changes = BTreeMap<String, Option<Content>>;
+
+pub fn commit(directory: &Path, changes: &Changes) -> Result<()> {
+    if changes.is_empty() {
+        return Ok(());
+    }
+    let journal = directory.join(JOURNAL);
+    let staging = files::dir_beside(&journal)?;
+    for (index, content) in changes.values().enumerate() {
+        content.iter().try_for_each(|content| files::write(&staging.path().join(index.to_string()), content))?;
+    }
+    let manifest: Vec<(&String, bool)> = changes.iter().map(|(name, content)| (name, content.is_some())).collect();
+    files::write(&staging.path().join(MANIFEST), &Content::plain(serde_json::to_vec(&manifest)?))?;
+    // From this rename on, the change counts as made.
+    files::rename(staging.path(), &journal)?;
+    complete(directory)
+}
+
+fn complete(directory: &Path) -> Result<()> {
+    let journal = directory.join(JOURNAL);
+    let path = journal.join(MANIFEST);
+    if path.exists() {
+        let manifest: Vec<(String, bool)> =
+            serde_json::from_slice(&Content::read(&path)?.bytes).with_context(|| files::cannot("understand", &path))?;
+        // A path sorts before what lies below it, so a directory is emptied before it is filled again.
+        for (index, (name, is_written)) in manifest.iter().enumerate() {
+            ensure!(
+                text::resolve("", name)[1..] == *name,
+                "{} names {name}, which lies outside its directory; delete it",
+                path.display()
+            );
+            let (staged, target) = (journal.join(index.to_string()), directory.join(name));
+            let done = journal.join(format!("{index}.removed"));
+            if *is_written && staged.exists() {
+                target.parent().map_or(Ok(()), files::create_dir)?;
+                files::rename(&staged, &target)?;
+            } else if !is_written && !done.exists() {
+                files::remove(&target)?;
+                files::write(&done, &Content::default())?;
+            }
+        }
+        files::remove(&path)?;
+    }
+    files::remove(&journal)
+}
+
+/// Completes a change that a killed run had committed, and discards one that it had not.
+pub fn recover(directory: &Path) -> Result<()> {
+    let names = if directory.is_dir() { files::names(directory)? } else { Vec::new() };
+    names
+        .iter()
+        .filter(|name| name.starts_with(files::UNFINISHED))
+        .try_for_each(|name| files::remove(&directory.join(name)))?;
+    complete(directory)
+}
+
+/// For a run that must not write: fails if the directory is halfway between two states.
+pub fn ensure_complete(directory: &Path) -> Result<()> {
+    ensure!(
+        !directory.join(JOURNAL).exists(),
+        "an interrupted run left {} half changed; run the command without --check or --diff to complete it",
+        directory.display()
+    );
+    Ok(())
+}
