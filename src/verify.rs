@@ -112,7 +112,7 @@ fn latest_products(directory: &Path, target: &Target) -> Result<Vec<PathBuf>> {
         let Some(changes) = products(directory, &[&ending])?.into_iter().max_by_key(age) else { continue };
         let listing = text::read(&changes, files::MIB)?;
         let listed = listing
-            .split("\nFiles:\n")
+            .split("\nChecksums-Sha256:\n")
             .nth(1)
             .unwrap_or_default()
             .lines()

@@ -83,8 +83,9 @@ pub fn check_plugin_directory(
             format!("it looks in {value}, but the plugins are in {directory}"),
         );
     }
-    let is_named =
-        staged.objects().any(|(_, object)| object.mentions.paths.iter().any(|named| named.starts_with(&directory)));
+    let is_named = staged
+        .objects()
+        .any(|(_, object)| object.mentions.paths.iter().any(|named| super::placement::may_name(named, &directory)));
     if staged.has(&directory) && !is_named && !definitions().any(|(_, (_, value))| is_it(value)) {
         findings.add(
             "plugin-directory-mismatch",

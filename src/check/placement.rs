@@ -122,6 +122,12 @@ fn check_plugin(subject: &Subject<'_>, path: &str, findings: &mut Findings) {
     }
 }
 
+/// Compilers store a string that they copy inline as pieces of 16 bytes, of which only the first are found together.
+pub fn may_name(mention: &str, directory: &str) -> bool {
+    let shared = mention.bytes().zip(directory.bytes()).take_while(|(a, b)| a == b).count();
+    shared == directory.len() || (shared > 0 && shared == directory.len() / 16 * 16)
+}
+
 /// Without a build to ask, the sign of a mismatch is a loader that names a directory like the plugins', but not theirs.
 fn check_plugin_directory(subject: &Subject<'_>, plugins: &[&str], findings: &mut Findings) {
     let loaders: Vec<(&str, &Object)> =
@@ -141,7 +147,7 @@ fn check_plugin_directory(subject: &Subject<'_>, plugins: &[&str], findings: &mu
                     || name.starts_with("plugins")
                     || name.starts_with("backends"))
         };
-        if !named().any(|(_, other)| other.starts_with(directory))
+        if !named().any(|(_, other)| may_name(other, directory))
             && let Some((loader, other)) = named().find(|(_, other)| is_like(other))
         {
             findings.add(

@@ -3,4 +3,4 @@
 pub mod fileapi;
 pub mod listing;
 pub mod options;
-mod syntax;
+pub mod syntax;

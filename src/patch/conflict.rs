@@ -93,8 +93,24 @@ pub fn without_merge(resolution: Option<&Change>) -> Conflict {
     Conflict { kind, explanation: explanation.to_owned(), places }
 }
 
-fn identifiers<'a>(texts: impl Iterator<Item = &'a [u8]>) -> BTreeSet<&'a [u8]> {
-    texts.flat_map(|text| IDENTIFIER.find_iter(text)).map(|found| found.as_bytes()).collect()
+/// How often each name stands in one side of the files.
+fn identifiers<'a>(texts: impl Iterator<Item = &'a [u8]>) -> BTreeMap<&'a [u8], usize> {
+    let mut counts = BTreeMap::new();
+    texts
+        .flat_map(|text| IDENTIFIER.find_iter(text))
+        .for_each(|found| *counts.entry(found.as_bytes()).or_default() += 1);
+    counts
+}
+
+/// The name that the patch is about, if the new release has it too: the one it introduces and uses most.
+fn adopted_name(merged: &[Merged<'_>]) -> Option<String> {
+    let before = identifiers(merged.iter().map(|file| bytes(&file.old.before)));
+    let after = identifiers(merged.iter().map(|file| bytes(&file.old.after)));
+    let introduced = after.into_iter().filter(|(name, count)| *count > 1 && !before.contains_key(name));
+    let (name, _) = introduced.max_by_key(|(name, count)| (*count, std::cmp::Reverse(*name)))?;
+    identifiers(merged.iter().map(|file| bytes(&file.new.before)))
+        .contains_key(name)
+        .then(|| String::from_utf8_lossy(name).into_owned())
 }
 
 /// Whether upstream has made one of the patch's own edits, or added most of its lines.
@@ -117,9 +133,6 @@ fn is_partly_upstream(file: &Merged<'_>) -> Result<bool> {
 /// `blocked` gives the earlier conflicting patch for each file that has one.
 pub fn explain(merged: &[Merged<'_>], blocked: &BTreeMap<String, String>) -> Result<Conflict> {
     let conflicting = || merged.iter().filter(|file| file.is_conflict);
-    let introduced = &identifiers(merged.iter().map(|file| bytes(&file.old.after)))
-        - &identifiers(merged.iter().map(|file| bytes(&file.old.before)));
-    let adopted = &introduced & &identifiers(conflicting().map(|file| bytes(&file.new.before)));
     let is_partly = merged.iter().map(is_partly_upstream).collect::<Result<Vec<_>>>()?.contains(&true);
     let (kind, explanation) = if let Some(file) =
         conflicting().find(|file| file.new.before.is_none() && !blocked.contains_key(file.old_path))
@@ -130,16 +143,13 @@ pub fn explain(merged: &[Merged<'_>], blocked: &BTreeMap<String, String>) -> Res
             Kind::EarlierConflict,
             format!("it may be a result of the conflict in {earlier}, which changes the same file; settle that first"),
         )
-    } else if is_partly {
-        (Kind::PartlyUpstream, "it is partly upstream; keep only what the new release still lacks".to_owned())
-    } else if let Some(name) = adopted.first() {
+    } else if let Some(name) = adopted_name(merged) {
         (
             Kind::UpstreamInOtherWords,
-            format!(
-                "it seems to be upstream in other words: the new release has {}, which the patch introduced",
-                String::from_utf8_lossy(name)
-            ),
+            format!("it seems to be upstream in other words: the new release has {name}, which the patch introduced"),
         )
+    } else if is_partly {
+        (Kind::PartlyUpstream, "it is partly upstream; keep only what the new release still lacks".to_owned())
     } else {
         (Kind::BothChanged, "both upstream and the patch changed these lines".to_owned())
     };

@@ -11,7 +11,8 @@ use super::{Hunk, Patch};
 /// What to do with two edits that touch without overlapping, which git takes for a conflict.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Touching {
-    /// Merge them if both change existing lines. An insertion beside a changed line of code is too often wrong.
+    /// Merge them if both change existing lines, or if we insert beside lines that they only remove.
+    /// An insertion beside a changed line of code is too often wrong.
     Cautious,
     /// Also merge an insertion beside a changed line, as suits lists of independent lines.
     Lenient,
@@ -65,12 +66,14 @@ pub fn edits<'a>(base: &[u8], side: &'a [u8]) -> Result<Vec<Edit<'a>>> {
 }
 
 fn merge_touching(sides: &Sides<'_>, touching: Touching) -> Result<Option<Vec<u8>>> {
-    let mut all = [edits(sides.base, sides.ours)?, edits(sides.base, sides.theirs)?].concat();
+    let theirs = edits(sides.base, sides.theirs)?;
+    let mut all = [edits(sides.base, sides.ours)?, theirs.clone()].concat();
     all.sort_by_key(|edit| (edit.range.start, edit.range.end));
     all.dedup();
     let clash = |pair: &[Edit<'_>]| {
         let insertions = pair.iter().filter(|edit| edit.range.is_empty()).count();
-        let allowed = if touching == Touching::Lenient { 1 } else { 0 };
+        let they_only_remove = pair.iter().any(|edit| edit.lines.is_empty() && theirs.contains(edit));
+        let allowed = usize::from(touching == Touching::Lenient || they_only_remove);
         pair[0].range.end > pair[1].range.start || (pair[0].range.end == pair[1].range.start && insertions > allowed)
     };
     if all.windows(2).any(clash) {

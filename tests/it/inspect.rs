@@ -61,6 +61,17 @@ fn wrong_directories() {
 }
 
 #[test]
+fn a_plugin_directory_that_the_compiler_cut_into_pieces_is_not_a_mismatch() {
+    let tree = |named: &str| {
+        format!(
+            "so $L/libapp.so.1 \"$(opener /usr/lib64/app/{named})\" -Wl,-soname,libapp.so.1; so $L/app/plugins/libcpu.so 'int f;'"
+        )
+    };
+    assert_finds(&tree("p"), &[]);
+    assert_finds(&tree("plug"), &["error plugin-directory-mismatch"]);
+}
+
+#[test]
 fn run_paths() {
     for entry in ["/opt/rocm/lib", ".", "/usr/lib64/app:", "/usr/lib64", "/home/someone/build"] {
         assert_finds(&format!("lib libcore.so.1 -Wl,-rpath,{entry}"), &["error bad-runpath"]);
@@ -157,29 +168,6 @@ fn the_build_path() {
 #[test]
 fn damaged_objects() {
     assert_finds("lib libcore.so.1; truncate -s 3000 $L/libcore.so.1.0", &["error damaged-object"]);
-}
-
-#[test]
-fn a_backend_must_hold_the_architectures_asked_for_unless_the_profile_allows_otherwise() {
-    let desk = Desk::new();
-    // A toolchain whose compiler is the C compiler, in place of gigabytes of CUDA.
-    desk.write(
-        ".config/gpack/profiles/toolchains.yaml",
-        "cuda: {title: CUDA, language: CUDA, host-flag-prefix: -Xcompiler=, mib-per-job: 1, generations: {Ampere: sm_86},
-  sdks: {debian: {version: '12'}}, architectures: {'12': {supported: sm_80 sm_86, default: sm_86}}}",
-    );
-    desk.replace("profiles/kiln-backends.yaml", "    title: network\n", "    toolchain: cuda\n");
-    let bytes: Vec<String> = fatbin(&[(2, 86, 0)]).iter().map(u8::to_string).collect();
-    desk.append(
-        "kiln/backends/net/net.c",
-        &format!("__attribute__((used, section(\".nv_fatbin\"))) const char code[] = {{{}}};\n", bytes.join(",")),
-    );
-
-    let build = |more: &str| desk.kiln("build", &format!("--without zip --no-lint --out out {more}"));
-    build("--gpu-arch 8.6").exits(0);
-    build("--gpu-arch sm_80,sm_86").exits(1).says("gpu-architecture-mismatch").says("but it holds sm_86");
-    desk.append("profiles/kiln.yaml", "allow: {gpu-architecture-mismatch: the kernels are prebuilt}\n");
-    build("--gpu-arch sm_80,sm_86").exits(0).says("(allowed: the kernels are prebuilt)");
 }
 
 #[test]

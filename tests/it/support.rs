@@ -141,6 +141,40 @@ impl Desk {
         self.gpack(&format!("{command} profiles/kiln.yaml --source kiln {arguments}"))
     }
 
+    /// Runs gpack until it is about to rename or remove a `path` for which the C expression holds, and kills it there.
+    /// Returns whether it got that far. `count` is the number of such calls so far.
+    pub fn run_killed(&self, arguments: &str, condition: &str) -> bool {
+        let guard = |name: &str, parameters: &str, passed: &str| {
+            format!(
+                "int {name}({parameters}) {{ count++; if ({condition}) raise(SIGKILL); return ((int (*)({parameters})) dlsym(RTLD_NEXT, \"{name}\"))({passed}); }}\n"
+            )
+        };
+        let guards = [
+            guard("rename", "const char *from, const char *path", "from, path"),
+            guard("unlink", "const char *path", "path"),
+            guard("unlinkat", "int at, const char *path, int flags", "at, path, flags"),
+        ];
+        self.write("killer.c", format!("#define _GNU_SOURCE\n#include <dlfcn.h>\n#include <signal.h>\n#include <string.h>\nstatic int count;\n{}", guards.concat()));
+        self.sh("cc -shared -fPIC -o /tmp/killer-$$.so killer.c; ln -sf /tmp/killer-$$.so killer.so");
+        // LD_PRELOAD cannot hold a path with spaces.
+        let library = self.path("killer.so").read_link().unwrap();
+        let was_killed = run(self.gpack_command(arguments).env("LD_PRELOAD", &library)).code == -1;
+        fs::remove_file(library).unwrap();
+        was_killed
+    }
+
+    /// Kills gpack at each of its changes in turn, runs it again, and checks the result. Returns how many there were.
+    pub fn kill_at_each_change(&self, arguments: &str, prepare: &str, check: &str) -> usize {
+        let survives = |point: &usize| {
+            self.sh(prepare);
+            let was_killed = self.run_killed(arguments, &format!("count == {point}"));
+            self.gpack(arguments).exits(0);
+            self.sh(check);
+            was_killed
+        };
+        (1..).take_while(survives).count()
+    }
+
     /// A clean root with these stages of packages, in which `directory` is all that can be written.
     pub fn sandbox(&self, directory: &str, stages: &[&[&str]]) -> Sandbox {
         let tools: &[&str] = &["build-essential", "ccache", "cmake", "debhelper", "ninja-build"];

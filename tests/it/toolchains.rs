@@ -1,0 +1,116 @@
+//! GPU backends, with a toolchain whose compiler is the C compiler in place of gigabytes of CUDA.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::path::PathBuf;
+
+use crate::containers::fatbin;
+use crate::support::Desk;
+
+fn gpu_desk(vendor_sdk: &str) -> Desk {
+    let desk = Desk::new();
+    desk.write(
+        ".config/gpack/profiles/toolchains.yaml",
+        format!(
+            "cuda:
+  title: CUDA
+  language: CUDA
+  host-flag-prefix: -Xcompiler=
+  mib-per-job: 1
+  generations: {{Ampere: sm_86}}
+  architectures: {{'12': {{supported: sm_80 sm_86, default: sm_86}}}}
+  sdks: {{debian: {{version: '12'}}}}
+  vendor-sdks: {{{vendor_sdk}}}"
+        ),
+    );
+    desk.replace("profiles/kiln-backends.yaml", "    title: network\n", "    toolchain: cuda\n");
+    desk.append(
+        "kiln/backends/net/net.c",
+        "__attribute__((used, section(\".nv_fatbin\"))) const char code[] = {\n#include \"code.h\"\n};\n",
+    );
+    compile_for(&desk, &[86]);
+    desk
+}
+
+fn compile_for(desk: &Desk, architectures: &[u32]) {
+    let entries: Vec<(u16, u32, u64)> = architectures.iter().map(|architecture| (2, *architecture, 0)).collect();
+    desk.write("kiln/backends/net/code.h", fatbin(&entries).iter().map(|byte| format!("{byte},")).collect::<String>());
+}
+
+/// Serves a directory on loopback for as long as the tests run.
+fn serve(directory: PathBuf) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let request: Vec<String> =
+                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+            let name = request.first().and_then(|line| line.split(' ').nth(1)).map_or("", gpack::text::base_name);
+            let (status, body) =
+                std::fs::read(directory.join(name)).map_or(("404 Not Found", Vec::new()), |body| ("200 OK", body));
+            let head = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
+            let _ = stream.write_all(&[head.as_bytes(), &body].concat());
+        }
+    });
+    url
+}
+
+#[test]
+fn a_backend_must_hold_the_architectures_asked_for_and_keep_them() {
+    let desk = gpu_desk("");
+    let build = |more: &str| desk.kiln("build", &format!("--without zip --no-lint --out out {more}"));
+    build("--gpu-arch sm_80,sm_86").exits(1).says("gpu-architecture-mismatch").says("but it holds sm_86");
+    compile_for(&desk, &[80, 86]);
+    build("--gpu-arch 8.0,86").exits(0);
+    compile_for(&desk, &[86]);
+    build("").exits(1).says("gpu-architectures-lost").says("no longer has sm_80");
+    desk.append("profiles/kiln.yaml", "allow: {gpu-architectures-lost: nobody has one}\n");
+    build("").exits(0).says("(allowed: nobody has one)");
+}
+
+#[test]
+fn an_sdk_too_old_for_upstream_is_refused() {
+    let desk = gpu_desk("");
+    desk.append(".config/gpack/profiles/toolchains.yaml", "\n  version-variables: [SDK_VERSION]\n");
+    desk.append(
+        "kiln/backends/net/CMakeLists.txt",
+        "if(${SDK_VERSION} VERSION_LESS \"12.8\")\n  message(FATAL_ERROR old)\nendif()\n",
+    );
+    desk.kiln("plan", "--with net")
+        .exits(2)
+        .says("needs CUDA 12.8 (backends/net/CMakeLists.txt:3), and debian:trixie has 12");
+}
+
+#[test]
+fn a_vendors_signed_repository_can_supply_the_sdk() {
+    let repository = Desk::new();
+    repository.sh("mkdir -p sdk/DEBIAN sdk/usr/share/vendor-sdk served; export GNUPGHOME=$(mktemp -d)
+        printf 'Package: vendor-sdk\\nVersion: 12\\nArchitecture: all\\nDescription: SDK\\n' > sdk/DEBIAN/control
+        chmod -R go=u-w sdk; dpkg-deb --root-owner-group -b sdk served/sdk.deb; cd served; dpkg-scanpackages . > Packages
+        printf 'Date: %s\\nSHA256:\\n %s %s Packages\\n' \"$(date -Ru -d yesterday)\" $(sha256sum < Packages | cut -c-64) $(wc -c < Packages) > Release
+        gpg -q --batch --passphrase '' --quick-generate-key vendor@example.org ed25519 sign
+        gpg --export > key.gpg; gpg --batch --clearsign -o InRelease Release; gpgconf --kill gpg-agent; rm -rf $GNUPGHOME");
+    let url = serve(repository.path("served"));
+    let desk = gpu_desk(&format!(
+        "debian: {{version: '12', packages: [vendor-sdk], repository: {{url: '{url}', key: '{url}key.gpg'}}}}"
+    ));
+    desk.append(
+        "kiln/backends/net/CMakeLists.txt",
+        "if(NOT EXISTS /usr/share/vendor-sdk)\n  message(FATAL_ERROR \"no SDK\")\nendif()\n",
+    );
+    desk.kiln("plan", "--without zip").exits(1).says("no SDK");
+    desk.kiln("plan", "--without zip --vendor-sdk").exits(0).says("vendor-sdk <!pkg.kiln.nonet>");
+}
+
+#[test]
+fn ccache_does_not_swallow_flags_for_the_host_compiler() {
+    let desk = Desk::new();
+    desk.write("work/a.c", "int a;\n");
+    desk.write("work/cc", "#!/bin/sh\necho \"$@\" >> /build/calls\nexec cc $(echo \"$@\" | sed 's/-Xarch_host//')\n");
+    let sandbox = desk.sandbox("work", &[]).with_ccache(&desk.path("ccache")).unwrap();
+    crate::support::inside(
+        &sandbox,
+        "chmod +x cc; $CMAKE_HIP_COMPILER_LAUNCHER ./cc -Xarch_host -fstack-protector-all -c a.c -o a.o",
+    );
+    assert!(desk.read("work/calls").lines().last().unwrap().contains("-Xarch_host -fstack-protector-all"));
+}
