@@ -1,57 +1,214 @@
-# What a profile's `dependencies` stand for. A key is a distribution or one of its releases;
-# an empty list means that it has no such package.
+# What a profile's `dependencies` stand for, and the names under which CMake files look for them.
+# A key of `packages` is a distribution or one of its releases; an empty list means that it has none.
 blas:
+  found-as: {package: [BLAS], library: [blas, cblas], header: [cblas.h], module: [blas]}
   packages:
     debian: [libblas-dev, pkgconf]
     fedora: [flexiblas-devel, pkgconfig]
     opensuse: [openblas-devel, pkgconfig]
+boost:
+  found-as: {package: [Boost]}
+  packages:
+    debian: [libboost-dev]
+    fedora: [boost-devel]
+    opensuse: [libboost_headers-devel]
+cuda:
+  found-as: {package: [CUDA, CUDAToolkit], library: [cudart, cublas, cuda, nvrtc], header: [cuda.h, cuda_runtime.h], program: [nvcc]}
+  packages:
+    debian: [nvidia-cuda-toolkit]
+    fedora: [cuda-toolkit]
+    opensuse: [cuda-toolkit]
 curl:
+  found-as: {package: [CURL], library: [curl], header: [curl/curl.h], module: [libcurl]}
   packages:
     debian: [libcurl4-openssl-dev]
     fedora: [libcurl-devel]
     opensuse: [libcurl-devel]
+curses:
+  found-as: {package: [Curses], library: [ncurses, ncursesw], header: [ncurses.h], module: [ncurses, ncursesw]}
+  packages:
+    debian: [libncurses-dev]
+    fedora: [ncurses-devel]
+    opensuse: [ncurses-devel]
+drm:
+  found-as: {library: [drm, drm_amdgpu], header: [xf86drm.h], module: [libdrm, libdrm_amdgpu]}
+  packages:
+    debian: [libdrm-dev]
+    fedora: [libdrm-devel]
+    opensuse: [libdrm-devel]
 ggml:
+  found-as: {package: [ggml]}
   packages:
     debian: [libggml-dev]
-    debian:bookworm: []
     opensuse: [ggml-devel]
+    debian:bookworm: []
+glslc:
+  found-as: {program: [glslc]}
+  packages:
+    debian: [glslc]
+    fedora: [glslc]
+    opensuse: [shaderc]
+    epel:9: []
+gtest:
+  found-as: {package: [GTest], library: [gtest], header: [gtest/gtest.h], module: [gtest]}
+  packages:
+    debian: [libgtest-dev]
+    fedora: [gtest-devel]
+    opensuse: [gtest]
+hip:
+  found-as: {package: [hip], library: [amdhip64], header: [hip/hip_runtime.h], program: [hipcc]}
+  packages:
+    debian: [hipcc, libamdhip64-dev]
+    fedora: [hipcc, rocm-hip-devel]
+hipblas:
+  found-as: {package: [hipblas], library: [hipblas]}
+  packages:
+    debian: [libhipblas-dev]
+    fedora: [hipblas-devel]
+hsa:
+  found-as: {package: [hsa-runtime64], library: [hsa-runtime64], header: [hsa/hsa.h]}
+  packages:
+    debian: [libhsa-runtime-dev]
+    fedora: [rocm-runtime-devel]
+hwloc:
+  found-as: {package: [hwloc], library: [hwloc], header: [hwloc.h], module: [hwloc]}
+  packages:
+    debian: [libhwloc-dev]
+    fedora: [hwloc-devel]
+    opensuse: [hwloc-devel]
+ibverbs:
+  found-as: {package: [ibverbs], library: [ibverbs, mlx5], header: [infiniband/verbs.h, infiniband/mlx5dv.h], module: [libibverbs, libmlx5]}
+  packages:
+    debian: [libibverbs-dev]
+    fedora: [rdma-core-devel]
+    opensuse: [rdma-core-devel]
+java:
+  found-as: {package: [Java, JNI], header: [jni.h], program: [javac]}
+  packages:
+    debian: [default-jdk]
+    fedora: [java-devel]
+    opensuse: [java-devel]
+lapack:
+  found-as: {package: [LAPACK], library: [lapack], module: [lapack]}
+  packages:
+    debian: [liblapack-dev]
+    fedora: [flexiblas-devel]
+    opensuse: [openblas-devel]
+level-zero:
+  found-as: {package: [LevelZero, level-zero], library: [ze_loader], header: [level_zero/ze_api.h, ze_api.h], module: [level-zero, libze_loader]}
+  packages:
+    debian: [libze-dev]
+    fedora: [oneapi-level-zero-devel]
+    opensuse: [level-zero-devel]
+magma:
+  found-as: {package: [MAGMA], library: [magma], header: [magma.h, magma_v2.h], module: [magma]}
+  packages:
+    debian: [libmagma-dev]
+    fedora: [magma-devel]
+mpi:
+  found-as: {package: [MPI], library: [mpi], header: [mpi.h], program: [mpicc, mpicxx]}
+  packages:
+    debian: [mpi-default-dev]
+    fedora: [openmpi-devel]
+    opensuse: [openmpi5-devel]
+nccl:
+  found-as: {package: [NCCL], library: [nccl], header: [nccl.h], module: [nccl]}
+  packages:
+    debian: [libnccl-dev]
+    fedora: [libnccl-devel]
+    opensuse: [libnccl-devel]
+numa:
+  found-as: {package: [NUMA], library: [numa], header: [numa.h], module: [numa]}
+  packages:
+    debian: [libnuma-dev]
+    fedora: [numactl-devel]
+    opensuse: [libnuma-devel]
 opencl:
+  found-as: {package: [OpenCL, OpenCLHeaders], library: [OpenCL], header: [CL/cl.h], module: [OpenCL]}
   packages:
     debian: [ocl-icd-opencl-dev, opencl-headers]
     fedora: [OpenCL-ICD-Loader-devel, opencl-headers]
-    epel: [ocl-icd-devel, opencl-headers]
     opensuse: [ocl-icd-devel, opencl-headers]
+    epel: [ocl-icd-devel, opencl-headers]
+opengl:
+  found-as: {package: [OpenGL], library: [GL], header: [GL/gl.h], module: [gl]}
+  packages:
+    debian: [libgl-dev]
+    fedora: [mesa-libGL-devel]
+    opensuse: [Mesa-libGL-devel]
 openssl:
+  found-as: {package: [OpenSSL], library: [ssl, crypto], header: [openssl/ssl.h], module: [openssl]}
   packages:
     debian: [libssl-dev]
     fedora: [openssl-devel]
     opensuse: [libopenssl-devel]
+pkg-config:
+  found-as: {package: [PkgConfig], program: [pkg-config]}
+  packages:
+    debian: [pkgconf]
+    fedora: [pkgconfig]
+    opensuse: [pkgconfig]
 python:
+  found-as: {package: [Python, Python3, PythonInterp], program: [python, python3]}
   packages:
     debian: [python3]
     fedora: [python3]
     opensuse: [python3-base]
-vulkan:
+rccl:
+  found-as: {package: [rccl], library: [rccl], header: [rccl/rccl.h]}
   packages:
-    debian: [libvulkan-dev]
-    fedora: [vulkan-headers, vulkan-loader-devel]
-    opensuse: [pkgconfig(vulkan)]
-glslc:
+    debian: [librccl-dev]
+    fedora: [rccl-devel]
+rocblas:
+  found-as: {package: [rocblas], library: [rocblas]}
   packages:
-    debian: [glslc]
-    fedora: [glslc]
-    epel:9: []
-    opensuse: [shaderc]
+    debian: [librocblas-dev]
+    fedora: [rocblas-devel]
+rocm-cmake:
+  found-as: {package: [ROCM, ROCmCMakeBuildTools]}
+  packages:
+    debian: [rocm-cmake]
+    fedora: [rocm-cmake]
 spirv-headers:
+  found-as: {package: [SPIRV-Headers], header: [spirv/unified1/spirv.hpp]}
   packages:
     debian: [spirv-headers]
     fedora: [spirv-headers-devel]
     opensuse: [spirv-headers]
-hipblas:
+systemd:
+  found-as: {package: [Systemd], library: [systemd], header: [systemd/sd-bus.h], module: [libsystemd]}
   packages:
-    debian: [libhipblas-dev]
-    fedora: [hipblas-devel]
-rocblas:
+    debian: [libsystemd-dev]
+    fedora: [systemd-devel]
+    opensuse: [pkgconfig(libsystemd)]
+udev:
+  found-as: {package: [UDev], library: [udev], header: [libudev.h], module: [libudev]}
   packages:
-    debian: [librocblas-dev]
-    fedora: [rocblas-devel]
+    debian: [libudev-dev]
+    fedora: [systemd-devel]
+    opensuse: [pkgconfig(libudev)]
+vulkan:
+  found-as: {package: [Vulkan, VulkanHeaders], library: [vulkan], header: [vulkan/vulkan.h], module: [vulkan]}
+  packages:
+    debian: [libvulkan-dev]
+    fedora: [vulkan-headers, vulkan-loader-devel]
+    opensuse: [pkgconfig(vulkan)]
+x11:
+  found-as: {package: [X11], library: [X11], header: [X11/Xlib.h], module: [x11]}
+  packages:
+    debian: [libx11-dev]
+    fedora: [libX11-devel]
+    opensuse: [libX11-devel]
+zlib:
+  found-as: {package: [ZLIB], library: [z], header: [zlib.h], module: [zlib]}
+  packages:
+    debian: [zlib1g-dev]
+    fedora: [zlib-devel]
+    opensuse: [zlib-devel]
+# These come with the compiler.
+compiler:
+  found-as: {package: [OpenMP, Threads], library: [dl, m, pthread, rt]}
+  packages:
+    debian: [build-essential]
+    fedora: [gcc]
+    opensuse: [gcc]

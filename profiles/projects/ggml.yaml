@@ -1,6 +1,7 @@
 format: 1
 extends: ggml-backends
 name: ggml
+guess: false
 summary: tensor library for machine learning
 description: >-
   ggml is a C library for running machine learning models. It has quantized tensor types,

@@ -1,5 +1,6 @@
 format: 1
 name: llama.cpp
+guess: false
 summary: inference of large language models
 description: >-
   llama.cpp runs large language models in the GGUF format on CPUs and GPUs. It quantizes

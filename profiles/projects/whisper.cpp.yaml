@@ -1,5 +1,6 @@
 format: 1
 name: whisper.cpp
+guess: false
 summary: speech recognition with Whisper models
 description: >-
   whisper.cpp transcribes and translates speech with Whisper models on CPUs and GPUs,

@@ -1,6 +1,7 @@
 //! The way from a source to packages: survey, plan, emit, compile once, check, package, lint.
 
 mod debian;
+mod discover;
 mod packager;
 mod rpm;
 mod survey;
@@ -70,9 +71,8 @@ impl Outcome {
     }
 }
 
-pub fn plan(context: Context<'_>, order: &Order) -> Result<Plan> {
-    let project = Project::open(context, &order.named, &order.target)?;
-    Ok(Survey::make(context, order, project)?.plan)
+pub fn survey(context: Context<'_>, order: &Order) -> Result<Survey> {
+    Survey::make(context, order, Project::open(context, &order.named, &order.target)?)
 }
 
 pub fn run(context: Context<'_>, order: &Order, goal: Goal) -> Result<Outcome> {

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail};
 
 use super::packager::{Site, ensure_real};
-use super::{Order, packager};
+use super::{Order, discover, packager};
 use crate::cache::{Context, Held};
 use crate::check::{Findings, compilation};
 use crate::cmake::fileapi::{self, Configured};
 use crate::cmake::listing::Listing;
 use crate::cmake::options::{self, Declared};
+use crate::deps::lookups;
+use crate::error::WorkFailed;
 use crate::installed::{Installed, Kind};
 use crate::license::Licensing;
 use crate::outline::Outline;
@@ -33,12 +35,20 @@ pub struct Survey {
     pub profile_name: Option<String>,
 }
 
-/// CMake only warns about a variable that nothing reads, and then builds something else than was asked for.
-fn refuse_unused(recipe: &Recipe, declared: &Declared, log: &Path) -> Result<()> {
+fn unused_variables(log: &Path) -> Result<Vec<String>> {
     let output = String::from_utf8_lossy(&files::Content::read(log)?.bytes).into_owned();
     let listed = output.split("Manually-specified variables were not used by the project:").nth(1).unwrap_or_default();
-    let unused: Vec<&str> =
-        listed.lines().filter(|line| !line.is_empty()).map_while(|line| line.strip_prefix("    ")).collect();
+    Ok(listed
+        .lines()
+        .filter(|line| !line.is_empty())
+        .map_while(|line| line.strip_prefix("    "))
+        .map(str::to_owned)
+        .collect())
+}
+
+/// CMake only warns about a variable that nothing reads, and then builds something else than was asked for.
+fn refuse_unused(recipe: &Recipe, declared: &Declared, unused: &[String]) -> Result<()> {
+    let unused: Vec<&str> = unused.iter().map(String::as_str).collect();
     let of_features =
         recipe.features.iter().flat_map(|feature| &feature.defines).filter(|define| !define.name.starts_with("CMAKE_"));
     if let Some(define) = recipe.options.iter().chain(of_features).find(|define| unused.contains(&define.variable())) {
@@ -141,38 +151,62 @@ impl Survey {
         let mut recipe =
             Recipe::resolve(&project.loaded, request, target, release, &upstream, patched, context.reporter)?;
         unbuilt_plugins(&recipe)?;
-        let upstream_names = files::names(&tree)?;
 
-        let mut configured = Self::configure(context, order, &recipe, &work.path, &declared)?;
+        let mut configured = Self::configure(context, order, &mut recipe, &work.path, &upstream)?;
         let layout = recipe.layout.corrected(&recipe.profile, &configured.installed)?;
         let is_moved = layout.defines() != recipe.layout.defines();
+        if layout.private != recipe.layout.private {
+            context.reporter.note("the libraries go in a private directory: some have no version in their soname");
+        }
         recipe.layout = layout;
         if is_moved {
-            configured = Self::configure(context, order, &recipe, &work.path, &declared)?;
+            configured = Self::configure(context, order, &mut recipe, &work.path, &upstream)?;
         }
-        recipe.has_tests = configured.has_tests;
+        recipe.has_tests = configured.has_tests && recipe.profile.tests.ctest != Some(false);
         let (partial, installed) = partial_build(&recipe, &configured)?.unzip();
         let (installed, unbuilt) =
             (installed.unwrap_or_else(|| configured.installed.clone()), unbuilt_plugins(&recipe)?);
         let plan = Plan::make(&recipe, &[installed.as_slice(), &unbuilt].concat(), partial)?;
-        ensure_real(&tree)?;
-        for made in files::names(&tree)?.iter().filter(|name| !upstream_names.contains(name)) {
-            files::remove(&tree.join(made))?;
+        for (define, reason) in &recipe.guessed {
+            context.reporter.note(&format!("chose {}: {reason}", define.argument("", "", str::to_owned)));
         }
         Ok(Self { work, tree, configured, installed, unbuilt, plan, profile_name: project.profile_name })
     }
 
+    /// Configures, adding to the recipe what turns out to be missing and taking out guesses that nothing reads.
     fn configure(
         context: Context<'_>,
         order: &Order,
-        recipe: &Recipe,
+        recipe: &mut Recipe,
         work: &Path,
-        declared: &Declared,
+        upstream: &Upstream<'_>,
     ) -> Result<Configured> {
-        let site = Site { context, order, recipe, work };
-        let log = site.workshop().log("configure");
-        let configured = fileapi::read(&packager(&recipe.target).configure(&site, &log)?)?;
-        refuse_unused(recipe, declared, &log)?;
+        let pristine = files::names(upstream.tree)?;
+        let configured = loop {
+            let site = Site { context, order, recipe, work };
+            let log = site.workshop().log("configure");
+            files::remove(&log)?;
+            let outcome = packager(&recipe.target).configure(&site, &log).and_then(|build| fileapi::read(&build));
+            // The next run, and the reading of the licences, must see upstream's files alone.
+            ensure_real(upstream.tree)?;
+            let made = files::names(upstream.tree)?.into_iter().filter(|name| !pristine.contains(name));
+            made.into_iter().try_for_each(|name| files::remove(&upstream.tree.join(name)))?;
+            match outcome {
+                Ok(configured) => break (configured, unused_variables(&log)?),
+                Err(error) if error.is::<WorkFailed>() && recipe.profile.may_guess() && log.exists() => {
+                    let (dependency, sought) =
+                        discover::dependency(context, recipe, &lookups(upstream.listing), &log)?.ok_or(error)?;
+                    context
+                        .reporter
+                        .note(&format!("added {}: configuring looks for {sought}", text::list(&dependency.packages)));
+                    recipe.dependencies.push(dependency);
+                }
+                Err(error) => return Err(error),
+            }
+        };
+        let (configured, unused) = configured;
+        recipe.guessed.retain(|(define, _)| !unused.contains(&define.name));
+        refuse_unused(recipe, upstream.declared, &unused)?;
         Ok(configured)
     }
 

@@ -38,6 +38,10 @@ pub enum Command {
         #[arg(long, value_name = "OLD")]
         diff: Option<String>,
     },
+    /// List what upstream looks for and the packages that provide it, without configuring
+    Deps(SourceArgs),
+    /// Print a starter profile with gpack's guesses about a project
+    Init(BuildArgs),
     /// Show the facts and faults of ELF files, trees, .deb and .rpm packages
     Inspect {
         /// Files, directories and packages

@@ -20,7 +20,7 @@ use gpack::error::{Interrupted, WorkFailed};
 use gpack::project::{self, Named};
 use gpack::recipe::{Choices, Request};
 use gpack::root::Isolation;
-use gpack::{check, doctor, inspect, process, profile, text, toolchain, verify};
+use gpack::{check, deps, doctor, inspect, process, profile, starter, text, toolchain, verify};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -172,10 +172,28 @@ fn answer(context: Context<'_>, command: &Command) -> Result<Answer> {
         }
         Command::Emit(args) => run_build(context, args, Goal::Packaging),
         Command::Plan(args) => {
-            let plan = build::plan(context, &order(context, args, false)?)?;
+            let plan = build::survey(context, &order(context, args, false)?)?.plan;
             Answer::new(&views::plan_json(&plan), views::plan(&plan))
         }
         Command::Options { source, diff } => list_options(context, source, diff.as_deref()),
+        Command::Deps(args) => {
+            let target = Target::parse(&args.distro)?;
+            let listing = project::listing(context, &named(args), &target)?;
+            let profile = profile::is_profile_file(&args.src)
+                .then(|| profile::Loaded::named(&args.src))
+                .transpose()?
+                .unwrap_or_default()
+                .profile;
+            let needed = deps::needed(&listing, &deps::Table::load(&profile)?, &target);
+            Answer::new(
+                &json!({"dependencies": needed, "unreadable": listing.unreadable}),
+                views::dependencies(&needed, &listing.unreadable),
+            )
+        }
+        Command::Init(args) => {
+            let survey = build::survey(context, &order(context, args, false)?)?;
+            Answer::verbatim(&starter::profile(&survey.plan.recipe, survey.profile_name.as_deref())?)
+        }
         Command::Inspect { paths } => {
             let inspection = inspect::inspect(paths)?;
             Ok(Answer::new(&inspection, views::inspection(&inspection))?

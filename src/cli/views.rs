@@ -4,6 +4,7 @@ use gpack::build::{Lint, Outcome, packager};
 use gpack::check::{Finding, Rule};
 use gpack::cmake::listing::Place;
 use gpack::cmake::options::{CmakeOption, Drift};
+use gpack::deps::Needed;
 use gpack::doctor::Diagnosis;
 use gpack::inspect::{Inspected, Inspection};
 use gpack::plan::{Plan, PlannedFile};
@@ -184,16 +185,39 @@ fn option_table<'a>(options: impl IntoIterator<Item = &'a CmakeOption>) -> Block
     Block::Table(&["Name", "Type", "Default", "Meaning"], options.into_iter().map(row).collect())
 }
 
-pub fn options(options: &[&CmakeOption], unreadable: &[Place]) -> Vec<Block> {
-    let mut blocks = vec![Block::Heading(count(options.len(), "option")), option_table(options.iter().copied())];
-    if !unreadable.is_empty() {
-        let places = text::list(unreadable.iter().map(|place| format!("{}:{}", place.file, place.line)));
-        blocks.extend([
-            Block::Heading("Not readable as CMake, so options may be missing".to_owned()),
-            Block::Line(places),
-        ]);
-    }
-    blocks
+fn unreadable(places: &[Place]) -> Vec<Block> {
+    let listed = text::list(places.iter().map(|place| format!("{}:{}", place.file, place.line)));
+    let blocks =
+        [Block::Heading("Not readable as CMake, so this list may lack something".to_owned()), Block::Line(listed)];
+    blocks.into_iter().filter(|_| !places.is_empty()).collect()
+}
+
+pub fn options(options: &[&CmakeOption], places: &[Place]) -> Vec<Block> {
+    [Block::Heading(count(options.len(), "option")), option_table(options.iter().copied())]
+        .into_iter()
+        .chain(unreadable(places))
+        .collect()
+}
+
+pub fn dependencies(needed: &[Needed], places: &[Place]) -> Vec<Block> {
+    let row = |needed: &Needed| {
+        let guard = needed.guard.as_ref().map(|guard| format!(" if {guard}")).unwrap_or_default();
+        let when = format!(
+            "{}{guard} ({}:{})",
+            if needed.required { "required" } else { "optional" },
+            needed.file,
+            needed.line
+        );
+        vec![
+            needed.name.clone(),
+            if needed.packages.is_empty() { "?".to_owned() } else { text::list(&needed.packages) },
+            when,
+        ]
+    };
+    [Block::Table(&["Name", "Packages", "When"], needed.iter().map(row).collect())]
+        .into_iter()
+        .chain(unreadable(places))
+        .collect()
 }
 
 pub fn drift(drift: &Drift) -> Vec<Block> {

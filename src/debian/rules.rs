@@ -147,7 +147,7 @@ fn building(plan: &Plan) -> Vec<String> {
         blocks.push("# With one package, debhelper would install past the list of its files.\noverride_dh_auto_install:\n\tdh_auto_install --destdir=debian/tmp\n".to_owned());
     }
     if !plan.recipe.has_tests || plan.partial.is_some() {
-        blocks.push("# This configuration builds no tests.\noverride_dh_auto_test:\n".to_owned());
+        blocks.push("# There are no tests to run in this configuration.\noverride_dh_auto_test:\n".to_owned());
     }
     if !arguments.is_empty() {
         blocks.insert(0, format!("{comment}override_dh_auto_build:\n\tdh_auto_build{arguments}\n"));

@@ -59,6 +59,8 @@ pub struct Profile {
     pub library: Option<String>,
     /// Put libraries and headers in directories of their own, since their ABI is not stable.
     pub private: Option<bool>,
+    /// Let gpack guess switches and add the dependencies that configuring misses. The default is true.
+    pub guess: Option<bool>,
     /// Copies of other projects inside this one.
     pub bundles: Vec<Bundle>,
     /// What a release must have for this profile to serve it.
@@ -145,6 +147,18 @@ pub struct Requirement {
 pub struct DependencyEntry {
     /// The packages, by `DISTRO` or `DISTRO:RELEASE`. An empty list means that there are none.
     pub packages: BTreeMap<String, Vec<String>>,
+    /// The names under which CMake files look for it: as a `package`, `library`, `header`, `program` or pkg-config `module`.
+    pub found_as: BTreeMap<Sought, Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Sought {
+    Package,
+    Library,
+    Header,
+    Program,
+    Module,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -228,6 +242,8 @@ pub enum Placement {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub struct Tests {
+    /// Run upstream's CTest suite in the package build, if it has one. The default is true.
+    pub ctest: Option<bool>,
     /// Shell commands that must succeed once the programs are installed.
     pub commands: Vec<String>,
     /// A program that must build and run against the development package.
@@ -256,6 +272,12 @@ pub struct Probe {
     pub needs: Vec<String>,
     /// Environment variables to set.
     pub environment: Options,
+}
+
+impl Profile {
+    pub fn may_guess(&self) -> bool {
+        self.guess.unwrap_or(true)
+    }
 }
 
 /// The JSON Schema of a profile, for editors.

@@ -5,11 +5,12 @@ use indexmap::IndexMap;
 
 use super::{Define, Dependency, Feature, Gpu, Request, Upstream, declared_defines, defines};
 use crate::cmake::options::{Declared, truth};
+use crate::deps::Table;
 use crate::distro::Target;
 use crate::pattern::Pattern;
 use crate::profile::{self, DependencyEntry, Loaded};
 use crate::report::Reporter;
-use crate::{embedded, text};
+use crate::text;
 
 #[derive(Default)]
 pub struct Chosen {
@@ -148,10 +149,7 @@ pub fn choose(
     upstream: &Upstream<'_>,
     reporter: &dyn Reporter,
 ) -> Result<Chosen> {
-    let mut table: IndexMap<String, DependencyEntry> = embedded::table("dependencies.yaml")?;
-    for (name, entry) in &loaded.profile.define_dependencies {
-        table.entry(name.clone()).or_default().packages.extend(entry.packages.clone());
-    }
+    let Table(table) = Table::load(&loaded.profile)?;
     let resolver = Resolver {
         loaded,
         request,

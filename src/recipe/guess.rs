@@ -5,8 +5,12 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result};
 use regex::Regex;
 
-use super::{Upstream, check_package_name};
+use serde::Deserialize;
+
+use super::{Define, Recipe, Upstream, check_package_name};
 use crate::cmake::listing::{LISTS, Listing};
+use crate::cmake::options::{Declared, truth};
+use crate::embedded;
 use crate::files::{self, MIB};
 use crate::profile::Profile;
 use crate::text;
@@ -109,4 +113,32 @@ pub fn about(profile: &Profile, upstream: &Upstream<'_>) -> Result<About> {
         .or_else(|| project_argument(upstream.listing, Some("HOMEPAGE_URL")))
         .or(upstream.homepage.map(str::to_owned));
     Ok(About { summary, description, homepage: homepage.map(|url| text::one_line(&url).replace(' ', "%20")) })
+}
+
+/// Values for upstream's switches that suit a distribution, where nobody has chosen one.
+pub fn switches(recipe: &Recipe, declared: &Declared) -> Result<Vec<(Define, String)>> {
+    #[derive(Deserialize)]
+    struct Guess {
+        name: String,
+        value: Option<String>,
+        #[serde(default)]
+        reason: String,
+    }
+    let guesses: Vec<Guess> = embedded::table("guesses.yaml")?;
+    let names = regex::RegexSet::new(guesses.iter().map(|guess| &guess.name))?;
+    let of_features = recipe.profile.features.values().flat_map(|feature| feature.options.keys().map(String::as_str));
+    let chosen: Vec<&str> = recipe.options.iter().map(Define::variable).chain(of_features).collect();
+    // CMake reads this one whether or not upstream declares it.
+    let shared = ("BUILD_SHARED_LIBS", "OFF");
+    let undeclared = (!declared.contains_key(shared.0)).then_some(shared);
+    let all = declared
+        .values()
+        .filter(|option| option.kind == "BOOL")
+        .map(|option| (option.name.as_str(), option.default.as_str()));
+    let guess = |(name, default): (&str, &str)| {
+        let guess = &guesses[names.matches(name).iter().next()?];
+        let value = guess.value.as_ref().filter(|value| truth(value) != truth(default) && !chosen.contains(&name))?;
+        Some((Define::text(name, value), guess.reason.clone()))
+    };
+    Ok(all.chain(undeclared).filter_map(guess).collect())
 }

@@ -54,7 +54,13 @@ impl Layout {
             );
         }
         let (library, abi) = main.map_or((self.library.as_str(), None), |main| *main);
-        Ok(Self { library: library.to_owned(), abi: abi.unwrap_or_default().to_owned(), ..self.clone() })
+        let is_unversioned = |file: &Installed| {
+            matches!(&file.kind, Kind::Library { soname } if split_soname(soname).1.is_none())
+                && crate::text::parent(&file.path) == self.libdir
+        };
+        let private =
+            self.private || (profile.private.is_none() && profile.may_guess() && installed.iter().any(is_unversioned));
+        Ok(Self { private, library: library.to_owned(), abi: abi.unwrap_or_default().to_owned(), ..self.clone() })
     }
 
     /// The project's own directory under the library directory.

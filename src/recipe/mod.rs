@@ -121,6 +121,8 @@ pub struct Recipe {
     pub release: Release,
     pub layout: Layout,
     pub options: Vec<Define>,
+    /// Switches that gpack sets of its own accord, with the reasons.
+    pub guessed: Vec<(Define, String)>,
     pub dependencies: Vec<Dependency>,
     pub features: Vec<Feature>,
     /// GPU backends that are off here, but may come from a source package of their own.
@@ -131,7 +133,7 @@ pub struct Recipe {
     pub bundled: Vec<Bundled>,
     /// The one backend that this source package holds, if it holds only one.
     pub only: Option<String>,
-    /// Whether the configured build has tests for CTest. Known once CMake has run.
+    /// Whether there are tests for CTest to run. Known once CMake has run.
     pub has_tests: bool,
 }
 
@@ -238,6 +240,7 @@ impl Recipe {
             layout: Layout::new(upstream.name, profile, target, &release.version)?,
             release,
             options,
+            guessed: Vec::new(),
             dependencies: chosen.dependencies,
             features: chosen.on,
             separate_backends: chosen.separate_backends,
@@ -249,6 +252,9 @@ impl Recipe {
         };
         for (name, value) in &request.choices.defines {
             recipe.set(Define::text(name, value))?;
+        }
+        if profile.may_guess() {
+            recipe.guessed = guess::switches(&recipe, upstream.declared)?;
         }
         recipe.validate()?;
         Ok(recipe)
@@ -303,7 +309,8 @@ impl Recipe {
 
     /// The variables that are set whichever features are on.
     pub fn defines(&self) -> Vec<Define> {
-        self.layout.defines().into_iter().chain(self.options.iter().cloned()).collect()
+        let guessed = self.guessed.iter().map(|(define, _)| define);
+        self.layout.defines().into_iter().chain(guessed.chain(&self.options).cloned()).collect()
     }
 
     pub fn source_name(&self) -> String {

@@ -116,7 +116,7 @@ fn check(plan: &Plan) -> String {
     if plan.partial.is_some() {
         return String::new();
     }
-    let mut text = "%check\n%ctest\n".to_owned();
+    let mut text = format!("%check\n{}", if recipe.profile.tests.ctest == Some(false) { "" } else { "%ctest\n" });
     let has_plugins = plan.files().any(|(_, file)| file.kind == Kind::Plugin);
     let needs_driver = recipe.gpus().any(|gpu| !gpu.toolchain.drivers.is_empty());
     if let Some((_, directory)) = recipe.layout.plugins().filter(|_| has_plugins && !needs_driver) {

@@ -1,5 +1,6 @@
-//! Gets the upstream tarballs of a source package, with the host's apt but none of its state.
+//! Gets upstream tarballs and the index of files from the archive, with the host's apt but none of its state.
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -12,6 +13,7 @@ use crate::distro::Target;
 use crate::files::{self, Content};
 use crate::{mirror, process, text};
 
+const FILE_INDEX_LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
 const INDEX_LIFETIME: Duration = Duration::from_secs(6 * 3600);
 
 /// A version of a source package in the archive.
@@ -44,10 +46,13 @@ fn apt(state: &Path) -> Command {
     command
 }
 
-fn update(state: &Path, sources: &str) -> Result<()> {
+/// `more` are further settings for apt.
+fn update(state: &Path, sources: &str, more: &str) -> Result<()> {
     // The host's hooks would act on the host's own apt state.
     let settings = "#clear APT::Update;\nAcquire::GzipIndexes \"false\";\nAPT::Sandbox::User \"root\";\nAPT::Update::Error-Mode \"any\";\n";
-    for (name, content) in [("apt.conf", settings), ("sources.list", sources), ("status", "")] {
+    for (name, content) in
+        [("apt.conf", format!("{settings}{more}").as_str()), ("sources.list", sources), ("status", "")]
+    {
         files::write(&state.join(name), &Content::plain(content))?;
     }
     ["lists/partial", "cache", "none"].iter().try_for_each(|name| files::create_dir(&state.join(name)))?;
@@ -107,7 +112,7 @@ pub fn fetch(context: Context<'_>, target: &Target, name: &str, wanted: Option<&
     }
     if !all.iter().any(is_wanted) {
         context.reporter.step("Reading the archive's index of sources");
-        update(&state.path, &sources)?;
+        update(&state.path, &sources, "")?;
         all = candidates(&state.path, name)?;
     }
     let suite = &target.release.root;
@@ -152,4 +157,39 @@ pub fn fetch(context: Context<'_>, target: &Target, name: &str, wanted: Option<&
         version: chosen.version,
         homepage: chosen.homepage,
     })
+}
+
+/// The lines of the archive's index of files that could be what a build looks for.
+pub fn file_index(context: Context<'_>, target: &Target) -> Result<Vec<u8>> {
+    let sources = mirror::sources("deb", &target.release)?.swap_remove(0) + "\n";
+    let state = context.hold("archives", &files::fingerprint([&sources]))?;
+    let index = state.path.join("files");
+    if !cache::is_fresh(&index, FILE_INDEX_LIFETIME) {
+        context.reporter.step("Reading the archive's index of files");
+        let only_contents = r#"#clear Acquire::IndexTargets;
+            Acquire::IndexTargets::deb::Packages::DefaultEnabled "false";
+            Acquire::IndexTargets::deb::Contents-deb {
+                MetaKey "$(COMPONENT)/Contents-$(ARCHITECTURE)"; ShortDescription "Contents"; Description "Contents";
+                KeepCompressed "true"; KeepCompressedAs "gz";
+            };
+            "#;
+        update(&state.path, &sources, only_contents)?;
+        let is_wanted = regex::bytes::Regex::new(r"(?-u)^usr/(include/|bin/|\S*(\.so|\.pc|onfig\.cmake) )")?;
+        let mut wanted = Vec::new();
+        for list in files::names(&state.path.join("lists"))?.iter().filter(|list| list.contains("_Contents-")) {
+            let stream =
+                super::archive::decompress(list, BufReader::new(files::open(&state.path.join("lists").join(list))?))?;
+            for line in BufReader::with_capacity(1 << 16, stream).split(b'\n') {
+                wanted.extend(
+                    Some(line?)
+                        .filter(|line| is_wanted.is_match(line))
+                        .into_iter()
+                        .flat_map(|line| line.into_iter().chain([b'\n'])),
+                );
+            }
+        }
+        files::write(&index, &Content::plain(wanted))?;
+        files::remove(&state.path.join("lists"))?;
+    }
+    Ok(Content::read(&index)?.bytes)
 }

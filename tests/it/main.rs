@@ -3,6 +3,7 @@
 mod containers;
 mod debian;
 mod edits;
+mod guessing;
 mod inspect;
 mod options;
 mod ownership;
@@ -13,6 +14,7 @@ mod refresh;
 mod rpm;
 mod sandbox;
 mod sources;
+mod stored;
 mod support;
 mod toolchains;
 mod update;
