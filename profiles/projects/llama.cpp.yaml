@@ -3,7 +3,7 @@ name: llama.cpp
 guess: false
 summary: inference of large language models
 description: >-
-  llama.cpp runs large language models in the GGUF format on CPUs and GPUs. It quantizes
+  llama.cpp runs large language models in the GGUF format on CPUs and GPUs. It uses quantized
   weights to fit in little memory, and can split a model between several devices.
 homepage: https://github.com/ggml-org/llama.cpp
 section: science

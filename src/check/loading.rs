@@ -27,6 +27,9 @@ fn expand(entry: &str, path: &str) -> String {
 fn check_run_path(subject: &Subject<'_>, path: &str, entry: &str, findings: &mut Findings) {
     let expanded = expand(entry, path);
     let directory = text::resolve("", &expanded);
+    // A tree that gpack did not plan may live under any prefix.
+    let is_own =
+        subject.inventory.extent == Extent::Tree && subject.around.plan.is_none() && subject.inventory.has(&directory);
     let fault = if entry.split('/').any(|part| part == "stubs") {
         return findings.add("stub-in-search-path", path, format!("its run path has {entry}"));
     } else if !expanded.starts_with('/') {
@@ -35,11 +38,7 @@ fn check_run_path(subject: &Subject<'_>, path: &str, entry: &str, findings: &mut
         return;
     } else if is_standard(&directory) {
         "is searched anyway"
-    } else if !directory.starts_with("/usr/lib")
-        && !(subject.inventory.extent == Extent::Tree
-            && subject.around.plan.is_none()
-            && subject.inventory.has(&directory))
-    {
+    } else if !directory.starts_with("/usr/lib") && !is_own {
         "is outside the system's library directories"
     } else {
         return;

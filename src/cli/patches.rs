@@ -146,7 +146,7 @@ fn report(report: &Report, writes: bool) -> Vec<Block> {
         section(title, [labelled("new", &turnover.added), labelled("gone", &turnover.removed)].concat())
     };
     let drift = &report.drift;
-    let title = match (report.has_patch_conflicts(), writes) {
+    let title = match (report.held, writes) {
         (true, _) => format!("{} stays at {}, since patches conflict", report.source, report.from),
         (false, true) => format!("{} is updated from {} to {}", report.source, report.from, report.to),
         (false, false) => format!("{} would be updated from {} to {}", report.source, report.from, report.to),
@@ -190,7 +190,7 @@ pub fn update(context: Context<'_>, args: &UpdateArgs) -> Result<Answer> {
         writes: !args.check && !args.diff,
     };
     let updated = update::run(context, &order)?;
-    let blocks = if args.diff && !updated.has_patch_conflicts() {
+    let blocks = if args.diff && !updated.held {
         vec![Block::Verbatim(updated.diff.clone())]
     } else {
         report(&updated, order.writes)

@@ -160,8 +160,6 @@ impl Stack {
         for (listed, outcome) in
             self.patches.iter().zip(outcomes).filter(|(_, outcome)| outcome.status != Status::Conflict)
         {
-            let marked = Self::marked_directory(&outcome.name);
-            changes.extend(self.directory.join(&marked).exists().then_some((marked, None)));
             match &outcome.patch {
                 Some(patch) if outcome.status == Status::Refreshed => {
                     drop(changes.insert(patch.name.clone(), Some(Content::plain(patch.to_bytes_as_listed()?))))
@@ -171,6 +169,21 @@ impl Stack {
                     changes.insert(outcome.name.clone(), None);
                     dropped.extend(&listed.lines);
                 }
+            }
+        }
+        // Marked files are done with once their patch is settled, or has been taken off the list.
+        let is_open =
+            |name: &str| outcomes.iter().any(|outcome| outcome.status == Status::Conflict && outcome.name == name);
+        let depth = if self.list_name == "series" { usize::MAX } else { 1 };
+        for entry in WalkDir::new(&self.directory)
+            .max_depth(depth)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_dir())
+        {
+            let marked = files::relative(entry.path(), &self.directory)?;
+            if marked.strip_suffix(MARKED).is_some_and(|name| !is_open(name)) {
+                changes.insert(marked, None);
             }
         }
         if !dropped.is_empty() {

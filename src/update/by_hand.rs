@@ -204,15 +204,9 @@ pub fn prepare(context: Context<'_>, update: &Update<'_>) -> Result<Prepared> {
     report.to_do.extend(unknown.map(|error| {
         format!("compare sonames, files and licences, which gpack could not: {}", text::one_line(&format!("{error:#}")))
     }));
-    if report.has_patch_conflicts() {
-        return Ok(Prepared {
-            changes: update.rebased(&stack, stack.marks(&report.patches)),
-            report,
-            ..Prepared::default()
-        });
-    }
 
     let mut changes: Changes = update.rebased(&stack, stack.settled(&report.patches)?);
+    changes.extend(update.rebased(&stack, stack.marks(&report.patches)));
     if report.to != report.from {
         let listed = changes
             .get(&packaging.file)

@@ -18,7 +18,7 @@ use crate::maintainer::Maintainer;
 use crate::outline::Drift;
 use crate::patch::Patch;
 use crate::patch::refresh::{Outcome, Status, Versions, file_diff};
-use crate::patch::stack::Stack;
+use crate::patch::stack::{MARKED, Stack};
 use crate::profile::is_profile_file;
 use crate::project::{Named, Project};
 use crate::recipe::Request;
@@ -46,6 +46,8 @@ pub struct Report {
     pub source: String,
     pub from: String,
     pub to: String,
+    /// Nothing but the marked files is written, since no plan can be made without the conflicting patches.
+    pub held: bool,
     pub patches: Vec<Outcome>,
     /// The quilt directory or spec that lists them.
     pub patch_list: PathBuf,
@@ -70,7 +72,7 @@ struct Prepared {
 }
 
 impl Report {
-    pub fn has_patch_conflicts(&self) -> bool {
+    fn has_patch_conflicts(&self) -> bool {
         self.patches.iter().any(|outcome| outcome.status == Status::Conflict)
     }
 
@@ -185,7 +187,8 @@ fn prepare(context: Context<'_>, update: &Update<'_>, record: Record) -> Result<
         let unwanted =
             patches::unwanted(&project.loaded, &request, &project.fetched.tree, &options::declared(&project.listing))?;
         report.patches = patching::refresh_stack(stack, &old.tree, &project.fetched, "", &unwanted)?;
-        if report.has_patch_conflicts() {
+        report.held = report.has_patch_conflicts();
+        if report.held {
             return Ok(Prepared {
                 changes: update.rebased(stack, stack.marks(&report.patches)),
                 report,
@@ -220,9 +223,7 @@ fn prepare(context: Context<'_>, update: &Update<'_>, record: Record) -> Result<
 
 fn diff(directory: &Path, changes: &Changes) -> Result<String> {
     let mut diffs = Vec::new();
-    for (name, after) in
-        changes.iter().filter(|(name, _)| !name.ends_with(record::NAME) && !directory.join(name).is_dir())
-    {
+    for (name, after) in changes.iter().filter(|(name, _)| !name.ends_with(record::NAME)) {
         let path = directory.join(name);
         diffs.extend(file_diff(
             name,
@@ -247,10 +248,11 @@ pub fn run(context: Context<'_>, update: &Update<'_>) -> Result<Report> {
         Some(record) => prepare(context, update, record)?,
         None => by_hand::prepare(context, update)?,
     };
-    if !report.has_patch_conflicts() {
-        report.changed = changes.keys().cloned().collect();
-        report.diff = diff(update.directory, &changes)?;
-    }
+    let is_packaging = |name: &&String| !name.contains(&format!("{MARKED}/")) && !name.ends_with(MARKED);
+    let visible: Changes =
+        changes.keys().filter(is_packaging).map(|name| (name.clone(), changes[name].clone())).collect();
+    report.diff = diff(update.directory, &visible)?;
+    report.changed = visible.into_keys().collect();
     if update.writes {
         // First, so that no packaging ever names a tarball that is not there.
         release

@@ -102,12 +102,9 @@ fn conflicts_are_explained_marked_and_continued() {
     };
     settle("both", "settled");
     settle("follows", "settled");
-    desk.sh("sed -i '2s/$/ too/' p/follows.patch.conflict/a; rm p/gone.patch.conflict/b; cp new/c p/reworded.patch.conflict/c");
+    desk.sh("sed -i '2s/$/ too/' p/follows.patch.conflict/a; rm p/gone.patch.conflict/b; sed -i /reworded/d p/series; rm p/reworded.patch");
     let second = refresh(&desk, "--continue", 0);
-    assert_eq!(
-        column(&second, "status"),
-        ["refreshed", "refreshed", "unchanged", "merged-upstream", "merged-upstream"]
-    );
+    assert_eq!(column(&second, "status"), ["refreshed", "refreshed", "unchanged", "merged-upstream"]);
     assert_eq!(desk.sh("ls -A p"), "both.patch\nfine.patch\nfollows.patch\nseries\n");
     let result = by_quilt(&desk, "a");
     assert!(

@@ -105,6 +105,15 @@ fn hand_written_packaging_gets_only_the_mechanical_changes() {
     assert!(desk.read("hand/debian/changelog").ends_with(&format!("\n\n{changelog}")));
     assert_eq!(desk.sh("dpkg-parsechangelog -l hand/debian/changelog -S Version"), "1:2.0.0-1\n");
 
+    // A conflict does not hold the mechanical changes back, and a second run takes up its resolution.
+    release(&desk, "2.1.0");
+    desk.replace("next/src/kiln.c", "\"./libkiln-*.so\"", "\"./libkiln-*.so*\"");
+    desk.gpack("update hand --to next").exits(1).says("is updated from 2.0.0 to 2.1.0").says("conflict");
+    desk.sh("sed -i '/^<<<<<<</,/^>>>>>>>/d' hand/debian/patches/no-cwd.patch.conflict/src/kiln.c");
+    desk.gpack("update hand --to next").exits(0).says("refreshed");
+    assert_eq!(desk.read("hand/debian/changelog").matches("New upstream release").count(), 2);
+
+    release(&desk, "2.0.0");
     desk.write("rpm/kiln.spec", "Name: kiln\nVersion:  1.2.0\nRelease: 4%{?dist}\n# mine\n%changelog\n* old\n");
     desk.gpack("update rpm --from kiln --to next").exits(0);
     let spec = desk.read("rpm/kiln.spec");
