@@ -1,14 +1,37 @@
-//! Which Debian mirror to use: the setting, the host's, or Debian's default.
+//! Which Debian mirror to use: the setting, the host's, or mmdebstrap's default.
 
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::distro::{Release, Target};
 use crate::process;
 
-/// The one that mmdebstrap uses when given none.
-const DEFAULT: &str = "http://deb.debian.org/debian";
+/// mmdebstrap, in a mode in which a killed run leaves no mount behind.
+pub fn mmdebstrap() -> Command {
+    let mut command = Command::new("mmdebstrap");
+    command.arg(if rustix::process::geteuid().is_root() { "--mode=unshare" } else { "--mode=auto" }).current_dir("/");
+    command
+}
+
+/// The mirror that mmdebstrap takes when given none. It is stopped as soon as it has written that down.
+fn of_mmdebstrap(suite: &str) -> Result<String> {
+    let mut command = mmdebstrap();
+    command.args([
+        "--quiet",
+        "--variant=extract",
+        r#"--setup-hook=cat "$1"/etc/apt/sources.list; false"#,
+        suite,
+        "/dev/null",
+    ]);
+    let written = process::capture(command)?.text;
+    let uri = written
+        .lines()
+        .filter(|line| line.starts_with("deb "))
+        .flat_map(str::split_whitespace)
+        .find(|word| word.contains("://"));
+    uri.map(str::to_owned).context("neither this host nor mmdebstrap names a Debian mirror; set GPACK_MIRROR")
+}
 
 fn of_host() -> Result<Option<String>> {
     if !process::is_installed("apt-get") {
@@ -31,7 +54,7 @@ fn of_host() -> Result<Option<String>> {
 pub fn sources(kind: &str, release: &Release) -> Result<Vec<String>> {
     let mirror = match std::env::var("GPACK_MIRROR").ok().filter(|mirror| !mirror.is_empty()) {
         Some(mirror) => mirror,
-        None => of_host()?.unwrap_or_else(|| DEFAULT.to_owned()),
+        None => of_host()?.map_or_else(|| of_mmdebstrap(&release.root), Ok)?,
     };
     let suites = [&release.root].into_iter().chain(&release.backports);
     Ok(suites.map(|suite| format!("{kind} {mirror} {suite} main contrib non-free")).collect())

@@ -28,22 +28,22 @@ pub fn commit(directory: &Path, changes: &Changes) -> Result<()> {
     files::write(&staging.path().join(MANIFEST), &Content::plain(serde_json::to_vec(&manifest)?))?;
     // From this rename on, the change counts as made.
     files::rename(staging.path(), &journal)?;
-    complete(directory)
+    complete(directory, true)
 }
 
-fn complete(directory: &Path) -> Result<()> {
+/// A journal that this run did not write may have come with a stranger's tree, so no link in it is followed.
+fn complete(directory: &Path, is_own: bool) -> Result<()> {
     let journal = directory.join(JOURNAL);
     let path = journal.join(MANIFEST);
+    ensure!(!journal.is_symlink(), "{} is a link, which gpack did not make; delete it", journal.display());
     if path.exists() {
         let manifest: Vec<(String, bool)> =
             serde_json::from_slice(&Content::read(&path)?.bytes).with_context(|| files::cannot("understand", &path))?;
         // A path sorts before what lies below it, so a directory is emptied before it is filled again.
         for (index, (name, is_written)) in manifest.iter().enumerate() {
-            ensure!(
-                text::resolve("", name)[1..] == *name,
-                "{} names {name}, which lies outside its directory; delete it",
-                path.display()
-            );
+            let has_link = !is_own && name.match_indices('/').any(|(end, _)| directory.join(&name[..end]).is_symlink());
+            let stays_inside = !name.is_empty() && text::resolve("", name)[1..] == *name && !has_link;
+            ensure!(stays_inside, "{} names {name}, which leads out of its directory; delete it", path.display());
             let (staged, target) = (journal.join(index.to_string()), directory.join(name));
             let done = journal.join(format!("{index}.removed"));
             if *is_written && staged.exists() {
@@ -66,7 +66,7 @@ pub fn recover(directory: &Path) -> Result<()> {
         .iter()
         .filter(|name| name.starts_with(files::UNFINISHED))
         .try_for_each(|name| files::remove(&directory.join(name)))?;
-    complete(directory)
+    complete(directory, false)
 }
 
 /// For a run that must not write: fails if the directory is halfway between two states.

@@ -202,8 +202,12 @@ impl Packager for Debian {
         products(&sandbox.work, &[".deb", ".ddeb", ".buildinfo", ".changes"])
     }
 
+    fn linter(&self) -> &'static [&'static str] {
+        &["lintian"]
+    }
+
     fn lint(&self, workshop: &Workshop<'_>, built: &[PathBuf]) -> Result<Lint> {
-        let sandbox = workshop.lint_sandbox(&["lintian"], built)?;
+        let sandbox = workshop.lint_sandbox(self.linter(), built)?;
         let changes = files::names(&sandbox.work)?.into_iter().filter(|name| name.ends_with(".changes"));
         let mut command = sandbox.command("", &["lintian", "--no-cfg", "--allow-root", "--tag-display-limit", "0"]);
         command.args(changes);

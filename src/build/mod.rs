@@ -106,6 +106,10 @@ pub fn run(context: Context<'_>, order: &Order, goal: Goal) -> Result<Outcome> {
     outcome.files.extend(packaging.keys().cloned());
     let mut products: Vec<PathBuf> = Vec::new();
     let site = Site { context, order, recipe, work: &survey.work.path };
+    if order.lint && goal != Goal::Packaging {
+        // A linter that cannot be had must not come to light after hours of compiling.
+        site.workshop().root(&[packager::owned(packager.linter())])?;
+    }
     match goal {
         Goal::Packaging => {}
         Goal::SourcePackage => products = packager.source_package(&site, &packaging)?,

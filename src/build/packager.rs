@@ -77,6 +77,8 @@ pub trait Packager {
         packaging: &FileSet,
         compiled: Option<&Compiled>,
     ) -> Result<Vec<PathBuf>>;
+    /// The packages of the linter, itself first.
+    fn linter(&self) -> &'static [&'static str];
     fn lint(&self, workshop: &Workshop<'_>, products: &[PathBuf]) -> Result<Lint>;
 
     /// Whether a product is a binary package, and not one of debug data.
@@ -192,7 +194,7 @@ impl Site<'_> {
     pub fn run_compile(&self, command: Command) -> Result<()> {
         self.context.reporter.step("Compiling");
         let mut most = 0;
-        process::run_watched(command, "the compile", &self.workshop().log("compile"), &mut |line| {
+        process::run_watched(command, "the build", &self.workshop().log("compile"), &mut |line| {
             let counts = line.strip_prefix('[').and_then(|rest| rest.split_once(']')?.0.split_once('/'));
             if let Some((Ok(done), Ok(total))) = counts.map(|(done, total)| (done.parse::<u64>(), total.parse::<u64>()))
             {

@@ -229,8 +229,12 @@ impl Packager for Rpm {
         binaries(&sandbox.work)
     }
 
+    fn linter(&self) -> &'static [&'static str] {
+        &["rpmlint", "rpm", "desktop-file-utils"]
+    }
+
     fn lint(&self, workshop: &Workshop<'_>, built: &[PathBuf]) -> Result<Lint> {
-        let sandbox = workshop.lint_sandbox(&["rpmlint", "rpm", "desktop-file-utils"], built)?;
+        let sandbox = workshop.lint_sandbox(self.linter(), built)?;
         let mut command = sandbox.command("", &["rpmlint"]);
         command.args(files::names(&sandbox.work)?);
         if !(workshop.isolation == Isolation::Host && workshop.target.is_host()) {

@@ -99,7 +99,9 @@ fn check_opened(
     };
     let names: BTreeSet<&str> = names.filter(is_foreign).collect();
     for name in &names {
-        if !name.ends_with(".so") {
+        if subject.is_driver(name) && subject.around.plan.is_some() {
+            // The packaging already asks for the driver.
+        } else if !name.ends_with(".so") {
             findings.add("dlopen-library", path, format!("it names {name}"));
         } else if !names.iter().any(|other| other.starts_with(&format!("{name}.")))
             && !subject.is_driver(&format!("{name}.1"))

@@ -59,3 +59,12 @@ pub fn apply<'a>(text: &[u8], hunks: &'a [Hunk]) -> Result<Vec<u8>, &'a Hunk> {
     }
     Ok(result)
 }
+
+/// What invisible difference keeps a hunk from fitting, if that is all there is.
+pub fn blank_difference(text: &[u8], hunk: &Hunk) -> Option<&'static str> {
+    let (text, old): (Vec<&[u8]>, Vec<&[u8]>) = (lines(text), hunk.old_lines().collect());
+    let is_alike = |window: &&[&[u8]]| window.iter().zip(&old).all(|(a, b)| a.trim_ascii() == b.trim_ascii());
+    let found = text.windows(old.len().max(1)).find(is_alike).filter(|found| **found != old[..])?;
+    let has_crlf = |lines: &[&[u8]]| lines.iter().any(|line| line.ends_with(b"\r\n"));
+    Some(if has_crlf(found) == has_crlf(&old) { "spaces and tabs" } else { "CRLF line ends" })
+}

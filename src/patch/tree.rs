@@ -103,9 +103,13 @@ impl Tree {
         let bytes = match hunks::apply(&before.bytes, &file.hunks) {
             Ok(bytes) => bytes,
             Err(hunk) => {
-                let has_crlf = hunks::lines(&before.bytes).first().is_some_and(|line| line.ends_with(b"\r\n"));
-                let line_ends = if has_crlf { " (its lines end in CRLF)" } else { "" };
-                let cause = format!("{target}{line_ends} does not have the text expected near line {}", hunk.old_start);
+                let hint =
+                    hunks::blank_difference(&before.bytes, hunk).map(|what| format!(" (it differs only in {what})"));
+                let cause = format!(
+                    "{target} does not have the text expected near line {}{}",
+                    hunk.old_start,
+                    hint.unwrap_or_default()
+                );
                 return reject(cause, Some(hunk.line));
             }
         };

@@ -9,12 +9,14 @@ use serde::Deserialize;
 
 use super::{Define, Recipe, Upstream, check_package_name};
 use crate::cmake::listing::{LISTS, Listing};
-use crate::cmake::options::{Declared, truth};
+use crate::cmake::options::{CmakeOption, Declared, truth};
 use crate::embedded;
 use crate::files::{self, MIB};
 use crate::profile::Profile;
 use crate::text;
 
+/// Where GPU vendors' own installers put their SDKs.
+const VENDOR_PREFIXES: [&str; 2] = ["/opt/rocm", "/usr/local/cuda"];
 const SUMMARY_WIDTH: usize = 56;
 
 static MARKUP: LazyLock<Regex> =
@@ -140,5 +142,13 @@ pub fn switches(recipe: &Recipe, declared: &Declared) -> Result<Vec<(Define, Str
         let value = guess.value.as_ref().filter(|value| truth(value) != truth(default) && !chosen.contains(&name))?;
         Some((Define::text(name, value), guess.reason.clone()))
     };
-    Ok(all.chain(undeclared).filter_map(guess).collect())
+    let is_vendor_prefix = |option: &&CmakeOption| {
+        VENDOR_PREFIXES.contains(&option.default.trim_end_matches('/'))
+            && !option.name.starts_with("CMAKE_")
+            && !option.name.starts_with("CPACK_")
+    };
+    let prefixes = declared.values().filter(is_vendor_prefix).filter(|option| !chosen.contains(&option.name.as_str()));
+    let prefixes = prefixes
+        .map(|option| (Define::text(&option.name, "/usr"), format!("distributions have no {}", option.default)));
+    Ok(all.chain(undeclared).filter_map(guess).chain(prefixes).collect())
 }

@@ -42,9 +42,7 @@ fn base(context: Context<'_>, target: &Target) -> Result<PathBuf> {
     let (suite, sources) = (&target.release.root, mirror::sources("deb", &target.release)?);
     let name = format!("{suite}-{}-{}", target.cpu.debian_name(), files::fingerprint(&sources));
     cached(context, &name, &format!("Making a clean Debian {suite} root (first use only)"), |root, log| {
-        let mut command = Command::new("mmdebstrap");
-        // Left to choose, it would make root's mounts where they outlive a killed run.
-        command.arg(if rustix::process::geteuid().is_root() { "--mode=unshare" } else { "--mode=auto" });
+        let mut command = mirror::mmdebstrap();
         command.args([
             "--variant=apt",
             "--format=tar",
@@ -57,7 +55,7 @@ fn base(context: Context<'_>, target: &Target) -> Result<PathBuf> {
         if sources.iter().any(|line| line.contains("https://")) {
             command.arg("--include=ca-certificates");
         }
-        command.args([suite, "-"]).args(&sources).envs(mirror::proxy_environment()?).current_dir("/");
+        command.args([suite, "-"]).args(&sources).envs(mirror::proxy_environment()?);
         // Unpacked here, every file belongs to the user, who needs no rights to use or delete the root.
         process::run_piped(command, "making the clean root", log, |tar| archive::unpack_stream(tar, root).map(drop))?;
         [WORK, CCACHE].iter().try_for_each(|directory| files::create_dir(&root.join(&directory[1..])))?;

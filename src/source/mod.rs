@@ -46,7 +46,13 @@ impl Location {
         if path.is_dir() && !git2::Repository::open_bare(path).is_ok_and(|_| path.join("HEAD").is_file()) {
             return Ok(Self::Directory(path.canonicalize()?));
         }
-        let (url, reference) = split(typed, '#');
+        // pip's `URL@tag` is as common as `URL#tag`.
+        let separator = if typed.contains("://") && !typed.contains('#') && text::base_name(typed).contains('@') {
+            '@'
+        } else {
+            '#'
+        };
+        let (url, reference) = split(typed, separator);
         if Path::new(&url).is_dir() {
             return Ok(Self::Git { url: Path::new(&url).canonicalize()?.to_string_lossy().into_owned(), reference });
         }

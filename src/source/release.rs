@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use chrono::{DateTime, Utc};
 use flate2::write::GzEncoder;
 use sha2::{Digest, Sha256};
@@ -76,6 +76,22 @@ impl Fetched {
         }
     }
 
+    /// Debian's form for a source without releases, which sorts below any that it may get.
+    fn dated_version(&self, context: Context<'_>, name: &str, upstream: &Upstream) -> Result<String> {
+        let unknown = format!("the source of {name} has no version in a tag, its name or its CMake files");
+        // Its programs would report build 0.
+        ensure!(upstream.build_number_option.is_none(), "{unknown}; give its tag or version with --upstream-version");
+        let newest = self.newest.map_or_else(
+            || directory::list(&self.tree, context.reporter).map(|names| directory::newest_time(&self.tree, &names)),
+            Ok,
+        )?;
+        let version = DateTime::from_timestamp(newest, 0).unwrap_or_default().format("0~%Y%m%d").to_string();
+        context
+            .reporter
+            .note(&format!("{unknown}, so it is {version} after its newest file; --upstream-version gives another"));
+        Ok(version)
+    }
+
     /// `given` is the version that the user named, if any.
     pub fn release(
         &self,
@@ -85,9 +101,10 @@ impl Fetched {
         upstream: &Upstream,
         given: Option<&str>,
     ) -> Result<Release> {
-        let version = given.map(str::to_owned).or_else(|| self.version(listing, upstream)).with_context(|| {
-            format!("the source of {name} has no version in a tag, its name or its CMake files; give one with --upstream-version")
-        })?;
+        let version = match given.map(str::to_owned).or_else(|| self.version(listing, upstream)) {
+            Some(version) => version,
+            None => self.dated_version(context, name, upstream)?,
+        };
         let counted = self.revision.as_ref().and_then(|revision| revision.count).filter(|_| given.is_none());
         let mut release = Release {
             build_number: counted.or(version::build_number(&version, upstream)),

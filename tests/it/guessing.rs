@@ -29,6 +29,7 @@ fn plain_project() -> Desk {
         option(ANVIL_BUILD_TESTS "Download and build the tests" ON)
         option(ANVIL_INSTALL "Install" OFF)
         option(ANVIL_GPU "Use GPUs" OFF)
+        set(ROCM_PATH /opt/rocm CACHE PATH "ROCm")
         set(CMAKE_MODULE_PATH ${CMAKE_CURRENT_SOURCE_DIR})
         find_package(Squeeze REQUIRED)
         if(ANVIL_GPU)
@@ -72,7 +73,7 @@ fn a_project_without_a_profile_is_packaged_on_guesses_that_init_writes_down() {
     let desk = plain_project();
     let ran =
         desk.gpack("build anvil-0.4 --out out --format json").exits(0).says("added zlib1g-dev: configuring looks for");
-    let built = ran.says("chose -DANVIL_INSTALL=ON").says("private directory").json();
+    let built = ran.says("chose -DANVIL_INSTALL=ON").says("chose -DROCM_PATH=/usr").says("private directory").json();
     assert_eq!(
         (column(&built["packages"], "name"), &built["lint"]["errors"]),
         (vec!["libanvil".to_owned(), "libanvil-dev".to_owned()], &json!([]))

@@ -101,6 +101,9 @@ fn a_patch_stays_inside_the_tree() {
         desk.write("evil.patch", format!("--- /dev/null\n+++ {name}\n@@ -0,0 +1 @@\n+x\n"));
         desk.gpack("patch apply kiln --patches evil.patch").exits(2).says(cause);
     }
+    desk.write("kiln/.gpack-journal/manifest.json", r#"[["link/escaped", true]]"#);
+    desk.write("kiln/.gpack-journal/0", "x");
+    desk.gpack("patch apply kiln --patches profiles/no-cwd.patch").exits(2).says("leads out of its directory");
     assert_eq!(desk.sh("find . -name escaped"), "");
 }
 
@@ -109,4 +112,6 @@ fn a_patch_that_lost_its_indentation_is_called_that() {
     let desk = Desk::new();
     desk.sh("sed 's/^ *//' profiles/no-cwd.patch > pasted.patch");
     desk.gpack("patch apply kiln --patches pasted.patch").exits(2).says("pasted.patch:8:").says("lost its indentation");
+    desk.sh("sed 's/,$/, /' profiles/no-cwd.patch > spaced.patch");
+    desk.gpack("patch apply kiln --patches spaced.patch").exits(1).says("differs only in spaces and tabs");
 }

@@ -63,6 +63,31 @@ fn a_git_url_builds_the_newest_tag_with_its_submodules() {
 }
 
 #[test]
+fn a_git_server_is_asked_for_one_commit_of_each_repository() {
+    let desk = Desk::new();
+    // The commits are this run's own, so that the cache cannot have them.
+    desk.sh("rm -r forge/third_party; date +%s%N | tee kiln/run > forge/run
+        (cd kiln && git init -q && git add . && git commit -qm one)
+        cd forge && git init -q && git -c protocol.file.allow=always submodule -q add ../kiln third_party/kiln
+        git add . && git commit -qm one && git commit -q --allow-empty -m two && git tag v3.0.1
+        cd ../kiln && sed -i s/KILN_MOTTO/KILN_LATER/ CMakeLists.txt && git commit -qam later");
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("git://{}/forge@v3.0.1", listener.local_addr().unwrap());
+    let (base, trace) = (desk.path(""), desk.path("packets"));
+    std::thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            let socket = std::os::fd::OwnedFd::from(stream);
+            let mut daemon = std::process::Command::new("git");
+            daemon.args(["daemon", "--inetd", "--export-all"]).arg(format!("--base-path={}", base.display()));
+            daemon.env("GIT_TRACE_PACKET", &trace).stdin(socket.try_clone().unwrap()).stdout(socket).status().unwrap();
+        }
+    });
+    let listed = desk.gpack(&format!("options {url} --format json")).exits(0).json();
+    assert!(column(&listed["options"], "name").contains(&"KILN_MOTTO".to_owned()));
+    assert!(desk.read("packets").contains("deepen 1"));
+}
+
+#[test]
 fn a_checkout_gives_its_tracked_files_and_its_place_in_history() {
     let desk = Desk::new();
     desk.sh("cd kiln && git init -q && git add . && git commit -qm one && git tag v1.2.0 && git commit -q --allow-empty -m two; echo token > secret");
@@ -116,6 +141,10 @@ fn what_is_unknown_is_asked_for_and_not_invented() {
         .exits(2)
         .says("maintainer is unknown");
     desk.replace("kiln/CMakeLists.txt", "VERSION 1.2.0 ", "");
+    desk.replace("kiln/CMakeLists.txt", "VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}", "SOVERSION 1");
+    desk.sh("find kiln -type f -exec touch -d 2026-05-06T12:00Z {} +");
+    desk.kiln("plan", "--without zip").exits(0).says("so it is 0~20260506 after its newest file");
+    desk.append("profiles/kiln.yaml", "upstream: {build-number-option: KILN_BUILD}\n");
     desk.kiln("plan", "").exits(2).says("--upstream-version");
     desk.gpack("plan lama.cpp").exits(2).says("did you mean `llama.cpp`");
 }
