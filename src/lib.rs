@@ -2,6 +2,7 @@
 //!
 //! `docs/architecture.md` shows how the modules fit together.
 
+pub mod archive;
 pub mod build;
 pub mod cache;
 pub mod check;
@@ -22,6 +23,7 @@ pub mod license;
 pub mod maintainer;
 pub mod mirror;
 pub mod outline;
+pub mod output;
 pub mod packaging;
 pub mod patch;
 pub mod patching;

@@ -11,11 +11,10 @@ use serde::{Deserialize, Serialize};
 use crate::files::{self, Content};
 use crate::outline::Outline;
 use crate::recipe::Choices;
-use crate::text;
 use crate::toolchain::Repository;
+use crate::{output, text};
 
 const FORMAT: u32 = 1;
-pub const NAME: &str = "gpack.json";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -100,20 +99,10 @@ impl Record {
 
     /// The record in an output directory, whichever format its packaging has.
     pub fn find(directory: &Path) -> Result<Option<Self>> {
-        name_in(directory).map(|name| Self::read(&directory.join(name))).transpose()
+        output::record_in(directory).map(|name| Self::read(&directory.join(name))).transpose()
     }
 
     pub fn to_content(&self) -> Result<Content> {
         Ok(Content::plain(serde_json::to_string_pretty(self)? + "\n"))
     }
-}
-
-fn name_in(directory: &Path) -> Option<String> {
-    let beside = || files::names(directory).ok()?.into_iter().find(|name| name.ends_with(&format!(".{NAME}")));
-    Some(format!("debian/{NAME}")).filter(|name| directory.join(name).exists()).or_else(beside)
-}
-
-/// Whether gpack has written into a directory, which is then no part of anyone's source.
-pub fn is_output(directory: &Path) -> bool {
-    !directory.join(crate::cmake::listing::LISTS).exists() && name_in(directory).is_some()
 }

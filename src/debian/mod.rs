@@ -13,15 +13,15 @@ pub use metadata::changelog_entry;
 use crate::emit::{Input, library_name, lines};
 use crate::files::{Content, FileSet};
 use crate::installed::split_soname;
+use crate::output;
 use crate::packaging::Place;
 use crate::plan::{Package, Plan, Role, Selector};
 use crate::recipe::Recipe;
-use crate::record;
 use crate::text;
 
 pub fn place() -> Place {
     Place {
-        record: format!("debian/{}", record::NAME),
+        record: format!("debian/{}", output::RECORD),
         directory: Some("debian"),
         changelog: ("debian/changelog".to_owned(), ""),
         patches: "debian/patches".to_owned(),

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Entry, Extent, Inventory, read_entry};
+use crate::archive::decompress;
 use crate::elf::Image;
-use crate::source::archive::decompress;
 use crate::{files, text};
 
 #[derive(Clone, Debug, Default, Serialize)]

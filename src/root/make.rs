@@ -8,10 +8,10 @@ use anyhow::{Context as _, Result};
 use walkdir::WalkDir;
 
 use super::{CCACHE, WORK, bubblewrap};
+use crate::archive;
 use crate::cache::Context;
 use crate::distro::Target;
 use crate::files::{self, Content};
-use crate::source::archive;
 use crate::toolchain::Repository;
 use crate::{mirror, process, text};
 

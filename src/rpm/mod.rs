@@ -12,10 +12,10 @@ use crate::distro::Cpu;
 use crate::emit::{Input, library_name};
 use crate::files::{Content, FileSet};
 use crate::maintainer::Maintainer;
+use crate::output;
 use crate::packaging::Place;
 use crate::plan::{Package, Plan, Role};
 use crate::recipe::{Feature, Recipe};
-use crate::record;
 use crate::text;
 
 const CHANGELOG: &str = "\n%changelog\n";
@@ -37,7 +37,7 @@ pub fn spec_name(recipe: &Recipe) -> String {
 pub fn place(source: &str) -> Place {
     let spec = format!("{}.spec", dashed(source));
     Place {
-        record: format!("{}.{}", dashed(source), record::NAME),
+        record: format!("{}.{}", dashed(source), output::RECORD),
         directory: None,
         changelog: (spec.clone(), CHANGELOG),
         patches: spec,

@@ -178,7 +178,7 @@ pub fn file_index(context: Context<'_>, target: &Target) -> Result<Vec<u8>> {
         let mut wanted = Vec::new();
         for list in files::names(&state.path.join("lists"))?.iter().filter(|list| list.contains("_Contents-")) {
             let stream =
-                super::archive::decompress(list, BufReader::new(files::open(&state.path.join("lists").join(list))?))?;
+                crate::archive::decompress(list, BufReader::new(files::open(&state.path.join("lists").join(list))?))?;
             for line in BufReader::with_capacity(1 << 16, stream).split(b'\n') {
                 wanted.extend(
                     Some(line?)

@@ -13,7 +13,7 @@ use super::version;
 use crate::files;
 use crate::profile::Upstream;
 use crate::report::Reporter;
-use crate::{record, text};
+use crate::{output, text};
 
 const GITLINK: u32 = 0o160000;
 
@@ -45,7 +45,7 @@ fn tracked(repository: &Repository, directory: &Path, reporter: &dyn Reporter) -
     let untracked = statuses.iter().filter(|entry| entry.status().is_wt_new());
     let untracked = untracked.map(|entry| String::from_utf8_lossy(entry.path_bytes()).into_owned());
     let untracked: Vec<String> =
-        untracked.filter(|name| name != "debian/" && !record::is_output(&directory.join(name))).collect();
+        untracked.filter(|name| name != "debian/" && !output::is_output(&directory.join(name))).collect();
     if !untracked.is_empty() {
         let shown = text::list(untracked.iter().take(5));
         reporter.note(&format!(
@@ -58,7 +58,7 @@ fn tracked(repository: &Repository, directory: &Path, reporter: &dyn Reporter) -
 
 fn walked(directory: &Path) -> Result<Vec<String>> {
     let wanted = |entry: &walkdir::DirEntry| {
-        let is_made = || entry.path().join("CMakeCache.txt").exists() || record::is_output(entry.path());
+        let is_made = || entry.path().join("CMakeCache.txt").exists() || output::is_output(entry.path());
         let is_private = [".git", ".hg", ".svn", ".pc"].iter().any(|name| entry.file_name() == *name);
         entry.depth() == 0 || !(is_private || (entry.file_type().is_dir() && is_made()))
     };

@@ -1,7 +1,6 @@
 //! Upstream's source, from wherever the user has it, as a tree and as a versioned tarball.
 
 mod apt;
-pub mod archive;
 mod directory;
 mod git;
 mod release;
@@ -19,7 +18,7 @@ pub use release::{Release, Tarball, now};
 use crate::cache::Context;
 use crate::distro::Target;
 use crate::profile::Upstream;
-use crate::{embedded, files, text};
+use crate::{archive, embedded, files, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Location {

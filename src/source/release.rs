@@ -8,12 +8,12 @@ use chrono::{DateTime, Utc};
 use flate2::write::GzEncoder;
 use sha2::{Digest, Sha256};
 
-use super::{Fetched, archive, component, directory, unpack_all, version};
+use super::{Fetched, component, directory, unpack_all, version};
 use crate::cache::Context;
 use crate::cmake::listing::Listing;
-use crate::files;
 use crate::pattern::Pattern;
 use crate::profile::Upstream;
+use crate::{archive, files};
 
 /// The time on the members of a tarball made from a plain directory (2000-01-01), whose own times
 /// differ from one copy to the next.

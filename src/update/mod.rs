@@ -16,6 +16,7 @@ use crate::distro::Target;
 use crate::files::{self, Content};
 use crate::maintainer::Maintainer;
 use crate::outline::Drift;
+use crate::output;
 use crate::patch::Patch;
 use crate::patch::refresh::{Outcome, Status, Versions, file_diff};
 use crate::patch::stack::{MARKED, Stack};
@@ -23,7 +24,7 @@ use crate::profile::is_profile_file;
 use crate::project::{Named, Project};
 use crate::recipe::Request;
 use crate::recipe::patches::{self, Carried};
-use crate::record::{self, Record};
+use crate::record::Record;
 use crate::root::Isolation;
 use crate::source::{Fetched, Release};
 use crate::transaction::{self, Changes};
@@ -223,7 +224,7 @@ fn prepare(context: Context<'_>, update: &Update<'_>, record: Record) -> Result<
 
 fn diff(directory: &Path, changes: &Changes) -> Result<String> {
     let mut diffs = Vec::new();
-    for (name, after) in changes.iter().filter(|(name, _)| !name.ends_with(record::NAME)) {
+    for (name, after) in changes.iter().filter(|(name, _)| !name.ends_with(output::RECORD)) {
         let path = directory.join(name);
         diffs.extend(file_diff(
             name,
