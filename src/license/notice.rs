@@ -45,6 +45,7 @@ static GNU: LazyLock<Regex> = LazyLock::new(|| {
         r"under the terms of the gnu (lesser |library |affero )?general public license.{0,120}?version ([23])( 1)?( of the license)?( or at your option any later)?",
     )
 });
+static APACHE_AFTER_CLAIM: LazyLock<Regex> = LazyLock::new(|| pattern(r"Copyright.*[.,] +Apache[ -]2\.0 Licen[cs]e"));
 static STORE: LazyLock<Option<Store>> = LazyLock::new(|| Store::load_inline().ok());
 
 /// Holders by name, each with the first and last year of their claims.
@@ -128,6 +129,9 @@ fn by_wording(content: &str) -> Option<License> {
         ("MIT", &["under the mit license"]),
         ("NCSA", &["to deal with the software without restriction"]),
         ("Apache-2.0", &["under the apache license version 2 0"]),
+        ("Apache-2.0", &["under the apache 2 0 license"]),
+        // Find modules travel without this file, which holds the three-clause text.
+        ("BSD-3-Clause", &["terms of the bsd license", "copying cmake scripts"]),
         ("BSL-1.0", &["boost software license version 1 0"]),
         ("MPL-2.0", &["terms of the mozilla public license v 2 0"]),
         ("ISC", &["distribute this software for any purpose with or without fee is hereby granted provided"]),
@@ -143,6 +147,7 @@ fn by_wording(content: &str) -> Option<License> {
         let clauses = 2 + usize::from(has("endorse or promote")) + usize::from(has("all advertising materials"));
         found.push(format!("BSD-{clauses}-Clause"));
     }
+    found.extend(APACHE_AFTER_CLAIM.is_match(content).then(|| "Apache-2.0".to_owned()));
     found.extend(GNU.captures(&words).map(|gnu| {
         let family = gnu.get(1).map_or("GPL", |word| if word.as_str() == "affero " { "AGPL" } else { "LGPL" });
         format!(

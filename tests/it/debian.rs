@@ -142,6 +142,24 @@ fn the_copyright_file_comes_from_the_sources() {
 }
 
 #[test]
+fn a_short_notice_names_its_licence() {
+    let desk = Desk::new();
+    desk.write("kiln/chat.tmpl", "{# Copyright 2025 The template authors. Apache 2.0 License. #}\n");
+    desk.write(
+        "kiln/FindClay.cmake",
+        "# Copyright (c) 2011 The module authors\n# Under the terms of the BSD license; see COPYING-CMAKE-SCRIPTS.\n",
+    );
+    desk.kiln("emit", "--without zip --out out").exits(0);
+    let copyright = desk.read("out/debian/copyright");
+    for stanza in [
+        "Files: chat.tmpl\nCopyright: 2025 The template authors\nLicense: Apache-2.0\n",
+        "Files: FindClay.cmake\nCopyright: 2011 The module authors\nLicense: BSD-3-",
+    ] {
+        assert!(copyright.contains(stanza), "{copyright}");
+    }
+}
+
+#[test]
 fn a_request_is_met_or_refused() {
     let desk = Desk::new();
     desk.kiln("plan", "--without zip -DKILN_MOTO=x").exits(2).says("does not use KILN_MOTO").says("`KILN_MOTTO`");
