@@ -22,7 +22,8 @@ const SUMMARY_WIDTH: usize = 56;
 static MARKUP: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])|<[^>]*>|[*`]").expect("a valid pattern"));
 static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(.{1,60}? (is|are|provides|contains|implements) )?((an?|the) )?").expect("a valid pattern")
+    Regex::new(r"(?i)^(.{1,60}? (is|are|provides|contains|implements|stands for [^,]+,) )?((an?|the) )?")
+        .expect("a valid pattern")
 });
 
 pub struct About {
@@ -77,8 +78,16 @@ fn introduction(upstream: &Upstream<'_>) -> Option<String> {
 }
 
 /// The gist of a first sentence, short enough to leave room for a package's role.
-fn headline(sentence: &str) -> String {
-    let gist = INTRODUCTION.replace(sentence.split(". ").next().unwrap_or_default(), "").into_owned();
+fn headline(sentence: &str, name: &str) -> String {
+    let gist = |sentence| INTRODUCTION.replace(sentence, "");
+    let first = gist(sentence.split(". ").next().unwrap_or_default());
+    // Neither distribution lets a summary start with the package's name.
+    let gist = match first.split_once(' ') {
+        Some((word, rest)) if word.trim_end_matches([':', ',']).eq_ignore_ascii_case(name) => {
+            gist(rest.trim_start_matches(|c: char| !c.is_alphanumeric()))
+        }
+        _ => first.clone(),
+    };
     let is_cut = gist.len() > SUMMARY_WIDTH;
     let clause = [", ", " that ", " which ", " ("]
         .iter()
@@ -107,8 +116,10 @@ pub fn about(profile: &Profile, upstream: &Upstream<'_>) -> Result<About> {
     let description = description.with_context(|| {
         format!("{} says what it is neither in a README nor in `project(DESCRIPTION)`; give `summary` and `description` in a profile", upstream.name)
     })?;
-    let summary =
-        profile.summary.as_deref().map_or_else(|| headline(stated.as_ref().unwrap_or(&description)), text::one_line);
+    let summary = profile
+        .summary
+        .as_deref()
+        .map_or_else(|| headline(stated.as_ref().unwrap_or(&description), upstream.name), text::one_line);
     let homepage = profile
         .homepage
         .clone()

@@ -91,6 +91,17 @@ fn a_project_without_a_profile_is_packaged_on_guesses_that_init_writes_down() {
 }
 
 #[test]
+fn a_guessed_summary_does_not_start_with_the_name() {
+    let desk = plain_project();
+    for opening in ["ANVIL stands for A Numeric VIse Library, a", "Anvil: a", "anvil - the"] {
+        desk.write("anvil-0.4/README.md", format!("{opening} hammer for very hard numbers.\n"));
+        let profile = desk.gpack("init anvil-0.4").exits(0).out;
+        let summary = profile.lines().find_map(|line| line.strip_prefix("summary: ")).unwrap();
+        assert_eq!(summary.trim_matches('"'), "hammer for very hard numbers");
+    }
+}
+
+#[test]
 fn cmakes_complaints_lead_to_lines_of_the_file_index() {
     let output = "-- Package 'libfoo', required by 'virtual:world', not found\nCMake Error at x:1 (find_package):\n  \
                   Could not find a package configuration file provided by\n  \"Bar\" with any of the following names:";
