@@ -36,6 +36,12 @@ drm:
     debian: [libdrm-dev]
     fedora: [libdrm-devel]
     opensuse: [libdrm-devel]
+elf:
+  found-as: {package: [LibElf], library: [elf], header: [libelf.h], module: [libelf]}
+  packages:
+    debian: [libelf-dev]
+    fedora: [pkgconfig(libelf)]
+    opensuse: [pkgconfig(libelf)]
 ggml:
   found-as: {package: [ggml]}
   packages:
@@ -117,6 +123,18 @@ nccl:
     debian: [libnccl-dev]
     fedora: [libnccl-devel]
     opensuse: [libnccl-devel]
+netlink:
+  found-as: {module: [libnl-3.0]}
+  packages:
+    debian: [libnl-3-dev]
+    fedora: [pkgconfig(libnl-3.0)]
+    opensuse: [pkgconfig(libnl-3.0)]
+netlink-route:
+  found-as: {module: [libnl-route-3.0]}
+  packages:
+    debian: [libnl-route-3-dev]
+    fedora: [pkgconfig(libnl-route-3.0)]
+    opensuse: [pkgconfig(libnl-route-3.0)]
 numa:
   found-as: {package: [NUMA], library: [numa], header: [numa.h], module: [numa]}
   packages:
@@ -193,12 +211,30 @@ vulkan:
     debian: [libvulkan-dev]
     fedora: [vulkan-headers, vulkan-loader-devel]
     opensuse: [pkgconfig(vulkan)]
+wayland:
+  found-as: {module: [wayland-client]}
+  packages:
+    debian: [libwayland-dev]
+    fedora: [pkgconfig(wayland-client)]
+    opensuse: [pkgconfig(wayland-client)]
 x11:
   found-as: {package: [X11], library: [X11], header: [X11/Xlib.h], module: [x11]}
   packages:
     debian: [libx11-dev]
     fedora: [libX11-devel]
     opensuse: [libX11-devel]
+xcb:
+  found-as: {library: [xcb], header: [xcb/xcb.h], module: [xcb]}
+  packages:
+    debian: [libxcb1-dev]
+    fedora: [pkgconfig(xcb)]
+    opensuse: [pkgconfig(xcb)]
+xrandr:
+  found-as: {library: [Xrandr], module: [xrandr]}
+  packages:
+    debian: [libxrandr-dev]
+    fedora: [pkgconfig(xrandr)]
+    opensuse: [pkgconfig(xrandr)]
 zlib:
   found-as: {package: [ZLIB], library: [z], header: [zlib.h], module: [zlib]}
   packages:

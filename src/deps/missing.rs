@@ -13,6 +13,7 @@ static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
         r#"package configuration file provided by "(?<config>[^"]+)""#,
         r"Could NOT find (?<package>[\w.+-]+)(?: \(missing: (?<variables>[^)]*)\))?",
         r"(?:No package|Package) '(?<module>[^']+)'(?:, required by '[^']*',)? (?:not )?found",
+        r"required packages were not found:(?<modules>(?: - \S+)+)",
         r"Could not find (?<variable>\w+) using the following",
         r"set to NOTFOUND\. Please set them[^:]*: (?<unset>\w+)",
     ];
@@ -32,8 +33,10 @@ pub fn complaints(output: &str, lookups: &[Lookup]) -> Vec<(Sought, String)> {
         let is_unmet =
             |lookup: &&Lookup| lookup.variable.as_ref().is_some_and(|variable| variables.contains(&variable.as_str()));
         let is_inside = |lookup: &&Lookup| lookup.module.is_some() && lookup.module.as_deref() == package;
+        let listed = group("modules").unwrap_or_default().split(" - ").skip(1);
         let named = [(Sought::Package, package), (Sought::Module, group("module"))]
             .into_iter()
+            .chain(listed.map(|module| (Sought::Module, module.split(['<', '=', '>']).next())))
             .filter_map(|(kind, name)| Some((kind, name?.to_owned())));
         all.push(
             named

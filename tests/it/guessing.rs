@@ -107,6 +107,8 @@ fn cmakes_complaints_lead_to_lines_of_the_file_index() {
                   Could not find a package configuration file provided by\n  \"Bar\" with any of the following names:";
     let complaints = missing::complaints(output, &[]);
     assert_eq!(complaints, [(Sought::Package, "Bar".to_owned()), (Sought::Module, "libfoo".to_owned())]);
+    let listed = "  The following required packages were not found:\n\n   - xcb\n   - libnl-3.0>=3.2\n\nCall Stack";
+    assert_eq!(missing::complaints(listed, &[]), ["xcb", "libnl-3.0"].map(|name| (Sought::Module, name.to_owned())));
     let index = b"usr/lib/x86_64-linux-gnu/cmake/bar/bar-config.cmake    libdevel/libbar-dev\n\
                   usr/share/cmake/FooBar/FooBarConfig.cmake devel/other\n\
                   usr/share/pkgconfig/libfoo.pc   non-free/libdevel/libfoo-dev,libs/second\n";
