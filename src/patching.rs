@@ -10,7 +10,7 @@ use crate::distro::Target;
 use crate::files::{self, Content};
 use crate::maintainer::Maintainer;
 use crate::patch::refresh::{Outcome, Refresher, Status, Versions, file_diff};
-use crate::patch::stack::{MARKED, Stack};
+use crate::patch::stack::Stack;
 use crate::patch::{Patch, SIZE_LIMIT, Tree, conflict};
 use crate::source::{self, Fetched, Location};
 use crate::{text, transaction};
@@ -68,7 +68,7 @@ pub fn refresh_stack(
         .peekable();
     if let Some((repository, commit)) = places.peek().and_then(|_| new.history()) {
         places.for_each(|place| {
-            place.commit = conflict::blame(&repository, commit, &text::resolve(prefix, &place.file)[1..], place)
+            place.commit = conflict::blame(&repository, commit, &text::resolve_in_tree(prefix, &place.file), place)
         });
     }
     Ok(outcomes)
@@ -91,7 +91,7 @@ fn find_prefix(stack: &Stack, tree: &Path) -> Result<String> {
 /// Reads a stack once any change that a killed run began is complete.
 fn open_stack(path: &Path, may_write: bool) -> Result<Stack> {
     let directory = Stack::directory_of(path);
-    if may_write { transaction::recover(&directory) } else { transaction::ensure_complete(&directory) }?;
+    transaction::prepare(&directory, may_write)?;
     Stack::read(path)
 }
 
@@ -110,9 +110,8 @@ pub fn refresh(context: Context<'_>, order: &Refresh<'_>, target: &Target) -> Re
         "{} has patches applied; run `quilt pop -a` there, or name the tarball",
         old.display()
     );
-    let prefix = order
-        .prefix
-        .map_or_else(|| find_prefix(&stack, old), |prefix| Ok(text::resolve("", prefix)[1..].to_owned()))?;
+    let prefix =
+        order.prefix.map_or_else(|| find_prefix(&stack, old), |prefix| Ok(text::resolve_in_tree("", prefix)))?;
     if order.prefix.is_none() && !prefix.is_empty() {
         context.reporter.note(&format!("the patches are for the subdirectory {prefix}"));
     }
@@ -127,7 +126,7 @@ pub fn refresh(context: Context<'_>, order: &Refresh<'_>, target: &Target) -> Re
 
 /// Where a conflicting patch's marked files are.
 pub fn marked_directory(patches: &Path, name: &str) -> PathBuf {
-    Stack::directory_of(patches).join(format!("{name}{MARKED}")).components().collect()
+    Stack::directory_of(patches).join(Stack::marked_directory(name)).components().collect()
 }
 
 fn file_name(name: &str) -> String {
@@ -282,7 +281,7 @@ pub fn import(order: &Import<'_>, patches: &Path, source: Option<&Fetched>) -> R
     } else {
         of_commit(order.repository, order.what, order.header.origin)?
     };
-    patch = patch.under(&text::resolve("", order.prefix)[1..]);
+    patch = patch.under(&text::resolve_in_tree("", order.prefix));
     patch.name = order.name.map_or(patch.name.clone(), file_name);
     source.map_or(Ok(()), |source| patched(&stack, &source.tree)?.apply(&patch))?;
     add(&stack, &patch)

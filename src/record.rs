@@ -91,8 +91,7 @@ impl Record {
 
     pub fn read(path: &Path) -> Result<Self> {
         let record: Self = read_versioned(path, FORMAT)?;
-        let stays_inside =
-            record.files.keys().chain(&record.subject.tarballs).all(|name| text::resolve("", name)[1..] == *name);
+        let stays_inside = record.files.keys().chain(&record.subject.tarballs).all(|name| text::stays_inside(name));
         ensure!(stays_inside, "{} names files outside its directory; restore it from version control", path.display());
         Ok(record)
     }

@@ -88,3 +88,13 @@ pub fn resolve(directory: &str, path: &str) -> String {
     }
     format!("/{}", parts.join("/"))
 }
+
+/// Like [`resolve`], but relative to the top of a tree.
+pub fn resolve_in_tree(directory: &str, path: &str) -> String {
+    resolve(directory, path).split_off(1)
+}
+
+/// Whether a path is relative and already resolved, so that it cannot name anything above its tree.
+pub fn stays_inside(path: &str) -> bool {
+    resolve_in_tree("", path) == path
+}

@@ -42,7 +42,7 @@ fn complete(directory: &Path, is_own: bool) -> Result<()> {
         // A path sorts before what lies below it, so a directory is emptied before it is filled again.
         for (index, (name, is_written)) in manifest.iter().enumerate() {
             let has_link = !is_own && name.match_indices('/').any(|(end, _)| directory.join(&name[..end]).is_symlink());
-            let stays_inside = !name.is_empty() && text::resolve("", name)[1..] == *name && !has_link;
+            let stays_inside = !name.is_empty() && text::stays_inside(name) && !has_link;
             ensure!(stays_inside, "{} names {name}, which leads out of its directory; delete it", path.display());
             let (staged, target) = (journal.join(index.to_string()), directory.join(name));
             let done = journal.join(format!("{index}.removed"));
@@ -69,8 +69,11 @@ pub fn recover(directory: &Path) -> Result<()> {
     complete(directory, false)
 }
 
-/// For a run that must not write: fails if the directory is halfway between two states.
-pub fn ensure_complete(directory: &Path) -> Result<()> {
+/// Recovers, or for a run that must not write, fails if the directory is halfway between two states.
+pub fn prepare(directory: &Path, may_write: bool) -> Result<()> {
+    if may_write {
+        return recover(directory);
+    }
     ensure!(
         !directory.join(JOURNAL).exists(),
         "an interrupted run left {} half changed; run the command without --check or --diff to complete it",

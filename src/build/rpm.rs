@@ -237,7 +237,7 @@ impl Packager for Rpm {
         let sandbox = workshop.lint_sandbox(self.linter(), built)?;
         let mut command = sandbox.command("", &["rpmlint"]);
         command.args(files::names(&sandbox.work)?);
-        if !(workshop.isolation == Isolation::Host && workshop.target.is_host()) {
+        if !workshop.isolation.runs_on(workshop.target) {
             files::write(&sandbox.work.join("rpmlint.toml"), &Content::plain(lint_configuration()?))?;
             command.args(["--config", "rpmlint.toml"]);
         }

@@ -231,6 +231,6 @@ impl Survey {
     /// The source directories that are part of the build, relative to the top of the tree.
     pub fn built_directories(&self) -> Vec<String> {
         let top = &self.plan.recipe.cmake_directory;
-        self.configured.directories.iter().map(|directory| text::resolve(top, directory)[1..].to_owned()).collect()
+        self.configured.directories.iter().map(|directory| text::resolve_in_tree(top, directory)).collect()
     }
 }

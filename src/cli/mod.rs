@@ -106,7 +106,7 @@ fn order(context: Context<'_>, args: &BuildArgs, builds_binaries: bool) -> Resul
             },
             carried: Default::default(),
             patches: args.patch.clone(),
-            on_target: args.root == RootKind::Host && target.is_host(),
+            on_target: isolation(args.root).runs_on(&target),
         },
         target,
         isolation: isolation(args.root),

@@ -25,12 +25,12 @@ const NAMES_SHOWN: usize = 30;
 
 fn apply(root: &Path, patches: Option<&Path>, prefix: &str, check: bool) -> Result<Answer> {
     ensure!(root.is_dir(), "{} is not a directory; name the source tree", root.display());
-    if check { transaction::ensure_complete(root) } else { transaction::recover(root) }?;
+    transaction::prepare(root, !check)?;
     let mut tree = Tree::new(root);
     let mut names = Vec::new();
     for patch in series::read(patches.unwrap_or(&root.join("debian/patches")))? {
         names.push(patch.name.clone());
-        tree.apply(&patch.under(&text::resolve("", prefix)[1..]))?;
+        tree.apply(&patch.under(&text::resolve_in_tree("", prefix)))?;
     }
     let (status, changed) =
         (if check { "applies" } else { "applied" }, tree.changed().map(str::to_owned).collect::<Vec<_>>());

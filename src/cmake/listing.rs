@@ -121,7 +121,7 @@ impl Walk {
             "find_package" => format!("Find{tail}.cmake"),
             _ => return None,
         };
-        let from = |directory: &str| text::resolve(directory, &tail)[1..].to_owned();
+        let from = |directory: &str| text::resolve_in_tree(directory, &tail);
         let candidates = self.by_name.get(text::base_name(&tail))?;
         let exact = [from(text::parent(file)), from("")].into_iter().find(|path| candidates.contains(path));
         let suffix = format!("/{}", from(""));

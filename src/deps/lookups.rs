@@ -36,6 +36,11 @@ fn is_keyword(word: &str) -> bool {
     listed.contains(&word) || word.starts_with("NO_") || word.ends_with("CMAKE_FIND_ROOT_PATH")
 }
 
+/// A pkg-config module without the version that is asked of it.
+pub fn module_name(requirement: &str) -> &str {
+    requirement.split(['<', '>', '=', ' ']).next().unwrap_or_default()
+}
+
 /// The kind of thing that a command looks for, and for each such thing its alternative names.
 fn sought(statement: &Statement) -> Option<(Sought, Vec<Vec<&str>>)> {
     let (first, rest) = statement.command.arguments.split_first()?;
@@ -44,8 +49,7 @@ fn sought(statement: &Statement) -> Option<(Sought, Vec<Vec<&str>>)> {
         Some(at) => words().skip(at + 1).take_while(|word| !is_keyword(word)).collect(),
         None => words().take(1).collect(),
     };
-    let modules =
-        || words().filter(|word| !is_keyword(word)).filter_map(|module| module.split(['<', '>', '=', ' ']).next());
+    let modules = || words().filter(|word| !is_keyword(word)).map(module_name);
     Some(match statement.command.name.as_str() {
         "find_package" | "find_dependency" => (Sought::Package, vec![vec![first.as_str()]]),
         "find_library" => (Sought::Library, vec![file_names()]),

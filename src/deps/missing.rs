@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Lookup;
+use super::lookups::{Lookup, module_name};
 use crate::profile::Sought;
 
 /// Each group is named after what it catches. `variables` are those of searches for files.
@@ -36,7 +36,7 @@ pub fn complaints(output: &str, lookups: &[Lookup]) -> Vec<(Sought, String)> {
         let listed = group("modules").unwrap_or_default().split(" - ").skip(1);
         let named = [(Sought::Package, package), (Sought::Module, group("module"))]
             .into_iter()
-            .chain(listed.map(|module| (Sought::Module, module.split(['<', '=', '>']).next())))
+            .chain(listed.map(|module| (Sought::Module, Some(module_name(module)))))
             .filter_map(|(kind, name)| Some((kind, name?.to_owned())));
         all.push(
             named

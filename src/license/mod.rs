@@ -139,8 +139,7 @@ impl Licensing {
     }
 
     fn note_use(&mut self, name: &str, notice: &Notice, license: &License, notices: &BTreeMap<String, Notice>) {
-        let home = ancestors(name)
-            .find(|directory| notices.contains_key(text::resolve(directory, LISTS).trim_start_matches('/')));
+        let home = ancestors(name).find(|directory| notices.contains_key(&text::resolve_in_tree(directory, LISTS)));
         let home = home.unwrap_or_default().to_owned();
         if let (Some(text), Some(own)) = (&notice.text, &notice.license) {
             self.license_files.insert(name.to_owned(), own.clone());

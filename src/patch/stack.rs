@@ -113,7 +113,7 @@ impl Stack {
         })
     }
 
-    fn marked_directory(name: &str) -> String {
+    pub fn marked_directory(name: &str) -> String {
         format!("{name}{MARKED}")
     }
 

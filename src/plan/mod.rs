@@ -290,6 +290,10 @@ impl Plan {
         groups.into_values().collect()
     }
 
+    pub fn has_plugins(&self) -> bool {
+        self.files().any(|(_, file)| file.kind == Kind::Plugin)
+    }
+
     pub fn has(&self, role: &Role) -> bool {
         self.packages.iter().any(|package| package.role == *role)
     }

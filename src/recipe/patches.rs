@@ -43,7 +43,7 @@ fn evaluate(condition: &Condition, tree: &Tree, prefix: &str, declared: &Declare
         }
     }
     if let Some(file) = &condition.file {
-        let file = &text::resolve(prefix, file)[1..];
+        let file = &text::resolve_in_tree(prefix, file);
         let wanted = condition.contains.as_deref().unwrap_or_default();
         match tree.read(file)? {
             None => return Ok((false, format!("there is no {file}"))),
@@ -85,7 +85,7 @@ fn absorb_bundles(
         if is_replaced {
             continue;
         }
-        let directory = text::resolve("", &bundle.directory)[1..].to_owned();
+        let directory = text::resolve_in_tree("", &bundle.directory);
         ensure!(
             root.join(&directory).is_dir(),
             "{}: the source has no directory `{directory}`; is it the right project?",

@@ -42,6 +42,13 @@ pub enum Isolation {
     Host,
 }
 
+impl Isolation {
+    /// Whether the work is done on the target itself, and not on a system that stands in for it.
+    pub fn runs_on(self, target: &Target) -> bool {
+        self == Self::Host && target.is_host()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Root {
     Clean(PathBuf),
@@ -96,7 +103,7 @@ impl Root {
         repositories: &[Repository],
         stages: &[Vec<String>],
     ) -> Result<Self> {
-        if isolation == Isolation::Host && target.is_host() && target.format == Format::Rpm {
+        if isolation.runs_on(target) && target.format == Format::Rpm {
             // rpmbuild checks the spec's own dependencies.
             return Ok(Self::Host);
         }

@@ -79,10 +79,14 @@ fn needed_by(dependencies: &[crate::recipe::Dependency]) -> BTreeSet<String> {
     dependencies.iter().flat_map(|dependency| dependency.packages.clone()).collect()
 }
 
+/// What the build needs whichever features are on.
+fn always_needed(recipe: &Recipe) -> BTreeSet<String> {
+    BUILD_TOOLS.map(str::to_owned).into_iter().chain(needed_by(&recipe.dependencies)).collect()
+}
+
 pub fn build_depends(recipe: &Recipe) -> Vec<String> {
-    let of_features = recipe.features.iter().flat_map(|feature| needed_by(&feature.dependencies));
-    let all: BTreeSet<String> =
-        BUILD_TOOLS.map(str::to_owned).into_iter().chain(needed_by(&recipe.dependencies)).chain(of_features).collect();
+    let mut all = always_needed(recipe);
+    all.extend(recipe.features.iter().flat_map(|feature| needed_by(&feature.dependencies)));
     all.into_iter().collect()
 }
 

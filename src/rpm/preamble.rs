@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{
-    BUILD_TOOLS, blocks, conditional, cpu_list, literal, needed_by, package_name, section_argument, source_name,
+    always_needed, blocks, conditional, cpu_list, literal, needed_by, package_name, section_argument, source_name,
     switch, upstream_version, with_feature,
 };
 use crate::emit::{Input, lines};
-use crate::installed::Kind;
 use crate::plan::{Package, Plan, Role};
 use crate::profile::Strength;
 use crate::recipe::Recipe;
@@ -91,9 +90,8 @@ fn exactly(text: &str) -> String {
 fn filters(plan: &Plan) -> String {
     let recipe = &plan.recipe;
     let mut text = String::new();
-    let has_plugins = plan.files().any(|(_, file)| file.kind == Kind::Plugin);
     let private = plan.private_libraries();
-    if has_plugins || !private.is_empty() {
+    if plan.has_plugins() || !private.is_empty() {
         text += "# Plugins and private libraries are not for other packages.\n%global __provides_exclude_from ^%{_libdir}/.+/.+[.]so([.].+)?$\n";
     }
     let drivers: Vec<&str> = recipe.gpus().flat_map(|gpu| &gpu.toolchain.drivers).map(String::as_str).collect();
@@ -213,8 +211,7 @@ pub fn write(input: &Input<'_>) -> String {
             },
         ),
     ];
-    let always: BTreeSet<String> =
-        BUILD_TOOLS.map(str::to_owned).into_iter().chain(needed_by(&recipe.dependencies)).collect();
+    let always = always_needed(recipe);
     let of_features = recipe.features.iter().map(|feature| {
         with_feature(recipe, Some(feature), &build_requires(&needed_by(&feature.dependencies) - &always), "")
     });

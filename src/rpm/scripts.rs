@@ -2,7 +2,6 @@
 
 use super::{blocks, conditional, files, literal, shell_word, upstream_version, with_feature, with_macros};
 use crate::emit::{Input, lines};
-use crate::installed::Kind;
 use crate::plan::Plan;
 use crate::recipe::{Define, Gpu, Recipe};
 use crate::text;
@@ -117,9 +116,8 @@ fn check(plan: &Plan) -> String {
         return String::new();
     }
     let mut text = format!("%check\n{}", if recipe.profile.tests.ctest == Some(false) { "" } else { "%ctest\n" });
-    let has_plugins = plan.files().any(|(_, file)| file.kind == Kind::Plugin);
     let needs_driver = recipe.gpus().any(|gpu| !gpu.toolchain.drivers.is_empty());
-    if let Some((_, directory)) = recipe.layout.plugins().filter(|_| has_plugins && !needs_driver) {
+    if let Some((_, directory)) = recipe.layout.plugins().filter(|_| plan.has_plugins() && !needs_driver) {
         let libraries = if recipe.layout.private {
             in_buildroot(recipe, &recipe.layout.own_directory())
         } else {

@@ -125,7 +125,7 @@ impl Update<'_> {
             .zip(real(self.directory))
             .and_then(|(inner, outer)| files::relative(&inner, &outer).ok())
             .unwrap_or_default();
-        changes.into_iter().map(|(name, content)| (text::resolve(&prefix, &name)[1..].to_owned(), content)).collect()
+        changes.into_iter().map(|(name, content)| (text::resolve_in_tree(&prefix, &name), content)).collect()
     }
 }
 
@@ -173,7 +173,7 @@ fn prepare(context: Context<'_>, update: &Update<'_>, record: Record) -> Result<
         &target,
     )?;
     let destination = Destination::open(update.directory, &target, &subject.source)?;
-    let on_target = update.isolation == Isolation::Host && target.is_host();
+    let on_target = update.isolation.runs_on(&target);
     let mut request = Request { choices: subject.choices, on_target, ..Request::default() };
     let mut report = Report {
         options: option_drift(&old, &project.listing)?,
@@ -240,11 +240,7 @@ pub fn run(context: Context<'_>, update: &Update<'_>) -> Result<Report> {
         "{} is not a directory; name the one that holds debian/ or the spec",
         update.directory.display()
     );
-    if update.writes {
-        transaction::recover(update.directory)
-    } else {
-        transaction::ensure_complete(update.directory)
-    }?;
+    transaction::prepare(update.directory, update.writes)?;
     let Prepared { mut report, changes, release } = match Record::find(update.directory)? {
         Some(record) => prepare(context, update, record)?,
         None => by_hand::prepare(context, update)?,
