@@ -99,11 +99,9 @@ impl Outline {
 
     /// Keeps the takeovers of the outline before, and adds one wherever a file has changed packages since.
     pub fn following(mut self, old: &Self) -> Self {
+        let renames = self.renamed_packages(old);
         let renamed = |name: &String| {
-            self.renamed_packages(old)
-                .into_iter()
-                .find(|renamed| renamed.old == *name)
-                .map_or(name.clone(), |renamed| renamed.new)
+            renames.iter().find(|renamed| renamed.old == *name).map_or(name, |renamed| &renamed.new).clone()
         };
         let mut takeovers: BTreeSet<Takeover> = old
             .takeovers

@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result, ensure};
 
 use crate::cache::Context;
 use crate::distro::Target;
-use crate::files::{self, Content};
+use crate::files;
 use crate::maintainer::Maintainer;
 use crate::patch::refresh::{Outcome, Refresher, Status, Versions, file_diff};
 use crate::patch::stack::Stack;
@@ -269,8 +269,7 @@ pub fn import(order: &Import<'_>, patches: &Path, source: Option<&Fetched>) -> R
     let path = Path::new(order.what);
     let mut patch = if path.is_file() {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let content = Content::plain(files::read_limited(path, SIZE_LIMIT)?);
-        let patch = Patch::parse(&file_name(&stem), order.what, &content.bytes, order.strip)?;
+        let patch = Patch::parse(&file_name(&stem), order.what, &files::read_limited(path, SIZE_LIMIT)?, order.strip)?;
         let written = patch.header().trim().trim_end_matches("---").to_owned();
         let description = order.header.description.map(str::to_owned).or(Some(written).filter(|text| !text.is_empty()));
         let header = Header { origin: order.header.origin.or(Some("other")), ..order.header };

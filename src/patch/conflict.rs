@@ -126,7 +126,8 @@ fn is_partly_upstream(file: &Merged<'_>) -> Result<bool> {
             .filter(|line| line.len() > 8)
             .collect()
     };
-    let (own, shared) = (added(&by_patch), &added(&by_patch) & &added(&by_upstream));
+    let own = added(&by_patch);
+    let shared = &own & &added(&by_upstream);
     Ok(by_patch.iter().any(|edit| by_upstream.contains(edit)) || shared.len() * 2 > own.len())
 }
 

@@ -215,7 +215,7 @@ impl Refresher {
             marked: Change::new(),
         };
         let in_old = effect(&self.old, patch)?;
-        self.old.try_apply(patch)?;
+        self.old.take(in_old.iter().flatten().map(|(path, file)| (path.clone(), file.after.clone())));
         let in_new = effect(&self.new, patch)?;
         let is_settled = |change: &&Change| {
             change

@@ -60,9 +60,14 @@ impl Tree {
         Ok(Ok(pending))
     }
 
+    /// Takes in the files that [`Self::preview`] gave.
+    pub fn take(&mut self, files: impl IntoIterator<Item = (String, Option<Content>)>) {
+        self.changes.extend(files);
+    }
+
     /// Applies all of the patch, or none of it and says why.
     pub fn try_apply(&mut self, patch: &Patch) -> Result<Option<Rejection>> {
-        Ok(self.preview(patch)?.map(|pending| self.changes.extend(pending)).err())
+        Ok(self.preview(patch)?.map(|pending| self.take(pending)).err())
     }
 
     pub fn apply(&mut self, patch: &Patch) -> Result<()> {
