@@ -168,7 +168,7 @@ pub fn run_piped(
 }
 
 /// The lines from the first error on, or else the last lines.
-fn excerpt(log: impl BufRead) -> Vec<String> {
+pub fn excerpt(log: impl BufRead) -> Vec<String> {
     let mut lines = VecDeque::new();
     let mut found = false;
     for line in log.split(b'\n').map_while(Result::ok) {

@@ -40,8 +40,7 @@ pub enum Command {
     },
     /// List what upstream looks for and the packages that provide it, without configuring
     Deps(SourceArgs),
-    /// Print a starter profile with gpack's guesses about a project
-    Init(BuildArgs),
+    Init(super::init::InitArgs),
     /// Show the facts and faults of ELF files, trees, .deb and .rpm packages
     Inspect {
         /// Files, directories and packages
@@ -62,6 +61,7 @@ pub enum Command {
     },
     /// Move packaging to a new release, and report what has drifted
     Update(UpdateArgs),
+    Publish(super::publish::PublishArgs),
     /// Work with quilt patches
     #[command(subcommand)]
     Patch(PatchCommand),
@@ -74,6 +74,7 @@ pub enum Command {
     Doctor,
     /// Print the JSON Schema of profiles
     Schema,
+    Manual(super::manual::ManualArgs),
     /// Print a shell's completion script
     Completions {
         /// The shell

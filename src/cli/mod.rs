@@ -1,9 +1,12 @@
 //! Turns arguments into library calls, and their results into output and an exit status.
 
 mod args;
+mod init;
+mod manual;
 mod page;
 mod patches;
 mod progress;
+mod publish;
 mod views;
 
 use std::io::{ErrorKind, Write};
@@ -20,7 +23,7 @@ use gpack::error::{Interrupted, WorkFailed};
 use gpack::project::{self, Named};
 use gpack::recipe::{Choices, Request};
 use gpack::root::Isolation;
-use gpack::{check, deps, doctor, inspect, process, profile, starter, text, toolchain, verify};
+use gpack::{check, deps, doctor, inspect, process, profile, text, toolchain, verify};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -190,10 +193,9 @@ fn answer(context: Context<'_>, command: &Command) -> Result<Answer> {
                 views::dependencies(&needed, &listing.unreadable),
             )
         }
-        Command::Init(args) => {
-            let survey = build::survey(context, &order(context, args, false)?)?;
-            Answer::verbatim(&starter::profile(&survey.plan.recipe, survey.profile_name.as_deref())?)
-        }
+        Command::Init(args) => init::answer(context, args),
+        Command::Publish(args) => publish::answer(context, args),
+        Command::Manual(args) => manual::answer(args),
         Command::Inspect { paths } => {
             let inspection = inspect::inspect(paths)?;
             Ok(Answer::new(&inspection, views::inspection(&inspection))?
