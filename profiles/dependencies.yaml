@@ -48,6 +48,8 @@ ggml:
     debian: [libggml-dev]
     opensuse: [ggml-devel]
     debian:bookworm: []
+    ubuntu:jammy: []
+    ubuntu:noble: []
 glslc:
   found-as: {program: [glslc]}
   packages:
@@ -55,6 +57,7 @@ glslc:
     fedora: [glslc]
     opensuse: [shaderc]
     epel:9: []
+    ubuntu:jammy: []
 gtest:
   found-as: {package: [GTest], library: [gtest], header: [gtest/gtest.h], module: [gtest]}
   packages:
@@ -66,11 +69,13 @@ hip:
   packages:
     debian: [hipcc, libamdhip64-dev]
     fedora: [hipcc, rocm-hip-devel]
+    ubuntu:jammy: []
 hipblas:
   found-as: {package: [hipblas], library: [hipblas]}
   packages:
     debian: [libhipblas-dev]
     fedora: [hipblas-devel]
+    ubuntu:jammy: []
 hsa:
   found-as: {package: [hsa-runtime64], library: [hsa-runtime64], header: [hsa/hsa.h]}
   packages:
@@ -177,11 +182,13 @@ rccl:
   packages:
     debian: [librccl-dev]
     fedora: [rccl-devel]
+    ubuntu:jammy: []
 rocblas:
   found-as: {package: [rocblas], library: [rocblas]}
   packages:
     debian: [librocblas-dev]
     fedora: [rocblas-devel]
+    ubuntu:jammy: []
 rocm-cmake:
   found-as: {package: [ROCM, ROCmCMakeBuildTools]}
   packages:

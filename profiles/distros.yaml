@@ -1,6 +1,8 @@
 # The targets of --distro. A distribution's first release is its default.
 debian:
   format: deb
+  title: Debian
+  needs-non-free-area: contrib
   releases:
     # A revision below 1 lets the archive's own package of the same release take over.
     trixie:
@@ -23,9 +25,39 @@ debian:
       revision: "1"
       standards-version: 4.7.2
 
+# These are configured and rehearsed in a Debian root, unless the host can build them. An archive takes
+# each version once, so the suffix tells the series apart, in a form that sorts in their order.
+ubuntu:
+  format: deb
+  title: Ubuntu
+  like: debian
+  releases:
+    resolute:
+      aliases: ["26.04"]
+      root: trixie
+      since: 1754697600
+      revision: 1~ppa1
+      suffix: ~ubuntu26.04.1
+      standards-version: 4.7.2
+    noble:
+      aliases: ["24.04"]
+      root: trixie
+      since: 1754697600
+      revision: 1~ppa1
+      suffix: ~ubuntu24.04.1
+      standards-version: 4.6.2
+    jammy:
+      aliases: ["22.04"]
+      root: trixie
+      since: 1754697600
+      revision: 1~ppa1
+      suffix: ~ubuntu22.04.1
+      standards-version: 4.6.0
+
 # RPM targets are configured and rehearsed in a Debian root, unless mock or the host can build them.
 fedora:
   format: rpm
+  title: Fedora
   rpm: &fedora-style
     condition: 0%{?fedora} || 0%{?rhel}
     macros: fedora.macros
@@ -40,6 +72,7 @@ fedora:
     rawhide: {root: trixie, since: 1754697600, revision: "1", mock: fedora-rawhide}
 epel:
   format: rpm
+  title: EPEL
   like: fedora
   hosts: [almalinux, centos, rhel, rocky]
   rpm: *fedora-style
@@ -48,6 +81,7 @@ epel:
     "9": {root: trixie, since: 1754697600, revision: "1", mock: alma+epel-9}
 opensuse:
   format: rpm
+  title: openSUSE
   hosts: [opensuse-leap, opensuse-tumbleweed]
   rpm:
     condition: 0%{?suse_version}

@@ -27,6 +27,21 @@ cuda:
       non-free: true
       packages: [g++-11, nvidia-cuda-toolkit]
       environment: {CUDACXX: /usr/bin/nvcc, CUDAHOSTCXX: /usr/bin/g++-11}
+    ubuntu:resolute:
+      version: "12.4"
+      non-free: true
+      packages: [g++-13, nvidia-cuda-toolkit]
+      environment: {CUDACXX: /usr/bin/nvcc, CUDAHOSTCXX: /usr/bin/g++-13}
+    ubuntu:noble:
+      version: "12.0"
+      non-free: true
+      packages: [g++-12, nvidia-cuda-toolkit]
+      environment: {CUDACXX: /usr/bin/nvcc, CUDAHOSTCXX: /usr/bin/g++-12}
+    ubuntu:jammy:
+      version: "11.5"
+      non-free: true
+      packages: [g++-10, nvidia-cuda-toolkit]
+      environment: {CUDACXX: /usr/bin/nvcc, CUDAHOSTCXX: /usr/bin/g++-10}
     # From NVIDIA's repository, which the builder must have.
     fedora: &nvidia-rpm
       version: "13.0"
@@ -92,6 +107,14 @@ hip:
   runtimes: [libamdhip64, libhsa-runtime, libhip, libroc, librccl]
   sdks:
     debian:trixie:
+      version: "5.7"
+      packages: [hipcc, libamdhip64-dev]
+      environment: {HIPCXX: /usr/bin/clang++-17, HIP_PLATFORM: amd}
+    ubuntu:resolute:
+      version: "7.1"
+      packages: [hipcc, libamdhip64-dev]
+      environment: {HIP_PLATFORM: amd}
+    ubuntu:noble:
       version: "5.7"
       packages: [hipcc, libamdhip64-dev]
       environment: {HIPCXX: /usr/bin/clang++-17, HIP_PLATFORM: amd}

@@ -70,6 +70,10 @@ impl Cpu {
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 struct Distribution {
     format: Format,
+    #[serde(default)]
+    title: String,
+    /// The part of the archive for free software that is built with non-free software, if there is one.
+    needs_non_free_area: Option<String>,
     /// The distribution whose package names apply where this one has none of its own.
     like: Option<String>,
     /// The further `ID`s in `/etc/os-release` of the systems that it is for.
@@ -111,6 +115,8 @@ pub struct Release {
     pub since: i64,
     /// The packaging's part of the version.
     pub revision: String,
+    /// What follows the revision, even one that a profile gives.
+    pub suffix: String,
     pub standards_version: String,
     /// mock's name for the target, without the architecture.
     pub mock: String,
@@ -120,6 +126,9 @@ pub struct Release {
 #[derive(Clone, Debug)]
 pub struct Target {
     pub distro: String,
+    /// The distribution's own spelling of its name.
+    pub title: String,
+    pub needs_non_free_area: Option<String>,
     pub release_name: String,
     pub format: Format,
     pub cpu: Cpu,
@@ -150,6 +159,8 @@ impl Target {
         })?;
         Ok(Self {
             distro: distro.to_owned(),
+            title: found.title.clone(),
+            needs_non_free_area: found.needs_non_free_area.clone(),
             release_name: release_name.clone(),
             format: found.format,
             cpu: Cpu::host()?,
@@ -181,6 +192,11 @@ impl Target {
     /// The Debian release whose clean root does this target's work.
     pub fn builder(&self) -> Result<Self> {
         Self::parse(&format!("debian:{}", self.release.root))
+    }
+
+    /// Whether the clean root is another distribution's, and only stands in for this one.
+    pub fn is_foreign(&self) -> bool {
+        self.distro != "debian"
     }
 
     pub fn label(&self) -> String {

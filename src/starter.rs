@@ -54,7 +54,7 @@ pub fn profile(recipe: &Recipe, base: Option<&str>) -> Result<String> {
     }
     for (name, dependency) in names.iter().zip(&recipe.dependencies) {
         let on_debian = format!("debian: {}", list(dependency.in_root.as_deref().unwrap_or_default())?);
-        let on_target = (recipe.target.distro != "debian").then(|| list(&dependency.packages)).transpose()?;
+        let on_target = recipe.target.is_foreign().then(|| list(&dependency.packages)).transpose()?;
         let on_target = on_target.map(|packages| format!(", {}: {packages}", recipe.target.distro)).unwrap_or_default();
         lines.push(format!("  {}: {{packages: {{{on_debian}{on_target}}}}}", scalar(name)?));
     }

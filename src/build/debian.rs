@@ -13,6 +13,7 @@ use crate::files::{self, Content, FileSet};
 use crate::packaging::Place;
 use crate::plan::{PartialBuild, Plan, Role};
 use crate::recipe::Recipe;
+use crate::root::Sandbox;
 use crate::{process, text};
 
 pub struct Debian;
@@ -37,7 +38,10 @@ fn unrestricted(relation: &str, cpu: Cpu) -> Option<String> {
 }
 
 /// What the control file asks for beyond the build tools, a maintainer's additions included.
-fn declared_packages(packaging: &FileSet, cpu: Cpu) -> Result<Vec<String>> {
+fn declared_packages(packaging: &FileSet, recipe: &Recipe) -> Result<Vec<String>> {
+    let switched_off: Vec<String> =
+        recipe.beyond_root().map(|feature| format!("<!{}>", debian::build_profile(recipe, &feature.name))).collect();
+    let cpu = recipe.target.cpu;
     let control = String::from_utf8_lossy(
         &packaging.get("debian/control").context("debian/control is missing; restore it")?.bytes,
     )
@@ -52,10 +56,32 @@ fn declared_packages(packaging: &FileSet, cpu: Cpu) -> Result<Vec<String>> {
     let applying = |relation: &str| {
         relation.split('|').filter_map(|alternative| unrestricted(alternative, cpu)).collect::<Vec<_>>().join(" | ")
     };
-    let relations = fields.flat_map(|field| field.value.split(',')).map(applying);
+    let relations = fields.flat_map(|field| field.value.split(','));
+    let relations = relations.filter(|relation| !switched_off.iter().any(|off| relation.contains(off))).map(applying);
     Ok(relations
         .filter(|relation| !relation.is_empty() && !control::BUILD_TOOLS.contains(&relation.as_str()))
         .collect())
+}
+
+/// Gives dpkg the target's build flags, and turns off the backends that only the target can compile.
+fn as_target(site: &Site<'_>, sandbox: Sandbox) -> Result<Sandbox> {
+    if !site.is_stand_in() {
+        return Ok(sandbox);
+    }
+    let (recipe, target) = (site.recipe, &site.recipe.target);
+    let origins = sandbox.work.join("origins");
+    files::write(&origins.join("debian"), &Content::plain("Vendor: Debian\n"))?;
+    files::write(
+        &origins.join(&target.distro),
+        &Content::plain(format!("Vendor: {}\nParent: Debian\n", target.title)),
+    )?;
+    let profiles: Vec<String> =
+        recipe.beyond_root().map(|feature| debian::build_profile(recipe, &feature.name)).collect();
+    let directory = sandbox.inside("origins");
+    Ok(sandbox
+        .with_variable("DPKG_ORIGINS_DIR", directory)
+        .with_variable("DEB_VENDOR", &target.title)
+        .with_variable("DEB_BUILD_PROFILES", profiles.join(" ")))
 }
 
 fn replace_packaging(tree: &Path, packaging: &FileSet) -> Result<()> {
@@ -90,8 +116,9 @@ impl Packager for Debian {
     }
 
     fn configure(&self, site: &Site<'_>, log: &Path) -> Result<PathBuf> {
-        let recipe = site.recipe;
-        let sandbox = site.workshop().root(&[recipe.root_packages()])?.sandbox(&site.work.join("survey"));
+        let recipe = &site.recipe.for_root();
+        let sandbox =
+            as_target(site, site.workshop().root(&[recipe.root_packages()])?.sandbox(&site.work.join("survey")))?;
         site.context.reporter.step("Configuring");
         let tree = sandbox.work.join(&recipe.name);
         replace_packaging(&tree, &debian::for_survey(recipe))?;
@@ -130,7 +157,8 @@ impl Packager for Debian {
         partial: Option<&PartialBuild>,
     ) -> Result<Option<Compiled>> {
         let (recipe, workshop) = (site.recipe, site.workshop());
-        let root = workshop.root(&[declared_packages(packaging, recipe.target.cpu)?])?;
+        site.ensure_rehearsable()?;
+        let root = workshop.root(&[declared_packages(packaging, recipe)?])?;
         let sandbox =
             site.compile_sandbox(&root)?.with_variable("DEB_BUILD_OPTIONS", format!("parallel={}", site.jobs()));
         let tree = sandbox.work.join(&recipe.name);
@@ -158,6 +186,7 @@ impl Packager for Debian {
         }
         files::remove(&key_file)?;
         files::empty_dir(&sandbox.work)?;
+        let sandbox = as_target(site, sandbox)?;
 
         // From the source package, so that what is tested is what gets uploaded.
         let dsc = products(&site.work.join("source"), &[".dsc"])?.pop().context("dpkg-buildpackage made no .dsc")?;
@@ -209,7 +238,19 @@ impl Packager for Debian {
     fn lint(&self, workshop: &Workshop<'_>, built: &[PathBuf]) -> Result<Lint> {
         let sandbox = workshop.lint_sandbox(self.linter(), built)?;
         let changes = files::names(&sandbox.work)?.into_iter().filter(|name| name.ends_with(".changes"));
-        let mut command = sandbox.command("", &["lintian", "--no-cfg", "--allow-root", "--tag-display-limit", "0"]);
+        // lintian reads --include-dir only at the start of its arguments.
+        files::create_dir(&sandbox.work.join("lintian"))?;
+        let mut command = sandbox.command(
+            "",
+            &["lintian", "--include-dir", "lintian", "--no-cfg", "--allow-root", "--tag-display-limit", "0"],
+        );
+        if workshop.target.is_foreign() {
+            // lintian knows only the series that came out before it did.
+            let target = workshop.target;
+            let series = format!("lintian/vendors/{}/main/data/changes-file/known-dists", target.distro);
+            files::write(&sandbox.work.join(series), &Content::plain(format!("{}\n", target.release_name)))?;
+            command.args(["--profile", &target.distro]);
+        }
         command.args(changes);
         workshop.run_linter("lintian", command, |line| {
             line.split_once(": ").map(|(severity, tag)| (severity, tag.to_owned()))
@@ -219,5 +260,9 @@ impl Packager for Debian {
     fn is_for_users(&self, product: &Path) -> bool {
         let name = product.file_name().unwrap_or_default().to_string_lossy();
         name.ends_with(".deb") && !name.contains("-dbgsym_")
+    }
+
+    fn is_rehearsal(&self, site: &Site<'_>) -> bool {
+        site.is_stand_in()
     }
 }

@@ -46,7 +46,7 @@ pub fn dependency(
                 .map(|line| String::from_utf8_lossy(&line["package"]).into_owned());
             in_root.extend(providers.min_by_key(|package| (!package.ends_with("-dev"), package.len())));
         }
-        let packages = if builder.label() == recipe.target.label() {
+        let packages = if recipe.target.format == builder.format {
             in_root.clone()
         } else {
             table.packages_for(kind, &name, &recipe.target)

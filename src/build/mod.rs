@@ -65,6 +65,13 @@ pub struct Outcome {
     pub install: Option<String>,
 }
 
+/// The files that the distribution's tools have made.
+#[derive(Default)]
+struct Products {
+    source: Vec<PathBuf>,
+    binary: Vec<PathBuf>,
+}
+
 impl Outcome {
     pub fn has_errors(&self) -> bool {
         check::has_errors(&self.findings) || self.lint.as_ref().is_some_and(|lint| !lint.errors.is_empty())
@@ -75,8 +82,32 @@ pub fn survey(context: Context<'_>, order: &Order) -> Result<Survey> {
     Survey::make(context, order, Project::open(context, &order.named, &order.target)?)
 }
 
+/// Builds for several targets, each in a folder of its own. All take their source from where the first does.
+pub fn run_matrix(context: Context<'_>, orders: &[Order], goal: Goal) -> Result<Vec<Outcome>> {
+    let Some(first) = orders.first() else { return Ok(Vec::new()) };
+    let open = || Project::open(context, &first.named, &first.target);
+    let name = first.request.choices.source_name(&open()?.name()?);
+    let out = first.out.clone().unwrap_or_else(|| format!("{name}-packages").into());
+    let run_all = |goal: Goal| {
+        let run_one = |order: &Order| {
+            context.reporter.step(&format!("Packaging for {}", order.target.label()));
+            let order = Order { out: Some(out.join(order.target.label().replace(':', "-"))), ..order.clone() };
+            run_project(context, &order, open()?, goal)
+        };
+        orders.iter().map(run_one).collect::<Result<Vec<_>>>()
+    };
+    // What one target refuses must not come to light after hours of compiling for another.
+    if goal == Goal::BinaryPackages {
+        run_all(Goal::Packaging)?;
+    }
+    run_all(goal)
+}
+
 pub fn run(context: Context<'_>, order: &Order, goal: Goal) -> Result<Outcome> {
-    let project = Project::open(context, &order.named, &order.target)?;
+    run_project(context, order, Project::open(context, &order.named, &order.target)?, goal)
+}
+
+fn run_project(context: Context<'_>, order: &Order, project: Project, goal: Goal) -> Result<Outcome> {
     let maintainer = Maintainer::find(&project.loaded.profile)?;
     let is_input =
         order.out.as_ref().and_then(|out| out.canonicalize().ok()).is_some_and(|out| out == project.fetched.tree);
@@ -104,23 +135,24 @@ pub fn run(context: Context<'_>, order: &Order, goal: Goal) -> Result<Outcome> {
     let writer = Writer::new(context, order, &survey, &destination, maintainer)?;
     let packaging = writer.write(&survey.plan)?;
     outcome.files.extend(packaging.keys().cloned());
-    let mut products: Vec<PathBuf> = Vec::new();
+
     let site = Site { context, order, recipe, work: &survey.work.path };
     if order.lint && goal != Goal::Packaging {
         // A linter that cannot be had must not come to light after hours of compiling.
         site.workshop().root(&[packager::owned(packager.linter())])?;
     }
-    match goal {
-        Goal::Packaging => {}
-        Goal::SourcePackage => products = packager.source_package(&site, &packaging)?,
-        Goal::BinaryPackages => products = build_packages(&site, &writer, packaging, &mut outcome)?,
-    }
+    let products = match goal {
+        Goal::Packaging => Products::default(),
+        Goal::SourcePackage => Products { source: packager.source_package(&site, &packaging)?, binary: Vec::new() },
+        Goal::BinaryPackages => build_packages(&site, &writer, packaging, &mut outcome)?,
+    };
     for tarball in &recipe.release.tarballs {
         deliver(&tarball.path, &tarball.name, &mut outcome)?;
     }
-    for product in products.iter().filter(|product| !packager.is_rehearsed(&site, product)) {
+    for product in products.source.iter().chain(products.binary.iter().filter(|_| !packager.is_rehearsal(&site))) {
         deliver(product, &product.file_name().unwrap_or_default().to_string_lossy(), &mut outcome)?;
     }
+    let products = [products.source, products.binary].concat();
     if order.lint && !products.is_empty() {
         outcome.lint = Some(packager.lint(&site.workshop(), &products)?);
     }
@@ -179,9 +211,9 @@ fn build_packages(
     writer: &Writer<'_>,
     mut packaging: FileSet,
     outcome: &mut Outcome,
-) -> Result<Vec<PathBuf>> {
+) -> Result<Products> {
     let (packager, survey, allowed) = (writer.packager, writer.survey, &site.recipe.profile.allow);
-    let mut products = packager.source_package(site, &packaging)?;
+    let mut source = packager.source_package(site, &packaging)?;
     let compiled = packager.compile(site, &packaging, survey.plan.partial.as_ref())?;
     let mut findings = survey.findings()?;
     let (plan, abi) =
@@ -191,14 +223,14 @@ fn build_packages(
     abi.iter().try_for_each(|abi| abi.check(&baseline, &mut findings))?;
     outcome.findings = findings.clone().finish(allowed)?;
     if outcome.has_errors() {
-        return Ok(Vec::new());
+        return Ok(Products::default());
     }
     if !plan.packs_like(&survey.plan) {
         site.context
             .reporter
             .note("the installed files differ from CMake's forecast, so the packaging is written again");
         packaging = writer.write(&plan)?;
-        products = packager.source_package(site, &packaging)?;
+        source = packager.source_package(site, &packaging)?;
     }
 
     let binaries = packager.binary_packages(site, &packaging, compiled.as_ref())?;
@@ -217,9 +249,8 @@ fn build_packages(
     outcome.packages.sort_by_key(|built| {
         plan.packages.iter().position(|planned| packager.package_name(&plan, &planned.role) == built.name)
     });
-    outcome.rehearsal = packager.rehearsal(site);
+    outcome.rehearsal = packager.is_rehearsal(site).then(|| site.rehearsal());
     outcome.install = outcome.rehearsal.is_none().then(|| install_command(packager, &plan, outcome));
     abi.iter().try_for_each(|abi| abi.write(&baseline))?;
-    products.extend(binaries);
-    Ok(products)
+    Ok(Products { source, binary: binaries })
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
 use super::Order;
@@ -13,10 +13,10 @@ use crate::emit::Input;
 use crate::files::{self, FileSet};
 use crate::packaging::Place;
 use crate::plan::{PartialBuild, Plan, Role};
-use crate::process;
 use crate::recipe::Recipe;
 use crate::root::{Isolation, Root, Sandbox};
 use crate::toolchain::Repository;
+use crate::{process, text};
 
 /// What every clean root for building has. It is one list, so that all projects share that root.
 const BUILD_TOOLS: [&str; 5] = ["build-essential", "ccache", "cmake", "debhelper", "ninja-build"];
@@ -83,14 +83,8 @@ pub trait Packager {
 
     /// Whether a product is a binary package, and not one of debug data.
     fn is_for_users(&self, product: &Path) -> bool;
-    /// Why the binary packages of this build are not the target's, if they are not.
-    fn rehearsal(&self, _site: &Site<'_>) -> Option<String> {
-        None
-    }
-    /// Whether a product must not be handed over as the target's.
-    fn is_rehearsed(&self, _site: &Site<'_>, _product: &Path) -> bool {
-        false
-    }
+    /// Whether the binary packages are built on another distribution, only to prove the packaging.
+    fn is_rehearsal(&self, site: &Site<'_>) -> bool;
 }
 
 pub fn packager(target: &Target) -> &'static dyn Packager {
@@ -175,6 +169,36 @@ impl Site<'_> {
             repositories: self.recipe.repositories(),
             work: self.work,
         }
+    }
+
+    /// Whether the work is done on a system that only stands in for the target.
+    pub fn is_stand_in(&self) -> bool {
+        self.recipe.target.is_foreign() && !self.order.request.on_target
+    }
+
+    /// Fails if a rehearsal would leave out what the packaging has no switch for.
+    pub fn ensure_rehearsable(&self) -> Result<()> {
+        let recipe = self.recipe;
+        let only = recipe.beyond_root().find(|feature| !recipe.is_optional(feature));
+        only.map_or(Ok(()), |only| {
+            let (name, target) = (&only.name, recipe.target.label());
+            bail!("{name} needs the SDK of {target}, so it cannot be rehearsed; stop at the source package with --source-only")
+        })
+    }
+
+    /// Why the packages of a rehearsal are not handed over.
+    pub fn rehearsal(&self) -> String {
+        let skipped = text::list(self.recipe.beyond_root().map(|feature| &feature.name));
+        let without = if skipped.is_empty() { skipped } else { format!(", without {skipped}") };
+        let (means, builders) = match self.recipe.target.format {
+            Format::Deb => ("that vendor's build flags", "Launchpad or sbuild"),
+            Format::Rpm => ("stand-in macros", "mock or COPR"),
+        };
+        format!(
+            "NOT built on {}: the packaging was only rehearsed on Debian with {means}{without}.\n\
+             It gave these packages, which are not handed over. {builders} builds the real ones from the source package.",
+            self.recipe.target.label()
+        )
     }
 
     pub fn jobs(&self) -> usize {

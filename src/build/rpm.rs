@@ -14,7 +14,7 @@ use crate::packaging::Place;
 use crate::plan::{PartialBuild, Plan, Role};
 use crate::recipe::Recipe;
 use crate::root::{Isolation, Root, Sandbox};
-use crate::{embedded, process, rpm, text};
+use crate::{embedded, process, rpm};
 
 const RPM_TOOLS: [&str; 4] = ["debugedit", "elfutils", "pkgconf", "rpm"];
 const MACROS: &str = "stand-in.macros";
@@ -66,8 +66,7 @@ fn rpmbuild(site: &Site<'_>, sandbox: &Sandbox, directory: &str, arguments: &[&s
         // The root's packages are Debian's, of which rpm knows nothing.
         command.args(["--nodeps", "--load", &sandbox.inside(MACROS), "--define", "_binary_payload w3T0.zstdio"]);
         // The source RPM is for the target, and lists the dependencies of every backend.
-        for feature in recipe.features.iter().filter(|feature| !feature.builds_in_root() && !arguments.contains(&"-bs"))
-        {
+        for feature in recipe.beyond_root().filter(|_| !arguments.contains(&"-bs")) {
             command.args(["--without", &rpm::switch(feature)]);
         }
     }
@@ -155,8 +154,7 @@ impl Packager for Rpm {
     }
 
     fn configure(&self, site: &Site<'_>, log: &Path) -> Result<PathBuf> {
-        let mut recipe = site.recipe.clone();
-        recipe.features.retain(|feature| feature.builds_in_root() || site.recipe.is_optional(feature));
+        let recipe = site.recipe.for_root();
         let sandbox = root(site, recipe.root_packages())?.sandbox(&site.work.join("survey"));
         site.context.reporter.step("Configuring");
         let tree = sandbox.work.join(&recipe.name);
@@ -190,15 +188,7 @@ impl Packager for Rpm {
             return Ok(None);
         }
         let recipe = site.recipe;
-        if let Some(only) =
-            recipe.features.iter().find(|feature| !feature.builds_in_root() && !recipe.is_optional(feature))
-        {
-            anyhow::bail!(
-                "{} needs the SDK of {}, so it cannot be rehearsed; install mock, or stop at the source RPM with --source-only",
-                only.name,
-                recipe.target.label()
-            );
-        }
+        site.ensure_rehearsable()?;
         let root = root(site, recipe.root_packages())?;
         let sandbox = site.compile_sandbox(&root)?;
         files::empty_dir(&sandbox.work)?;
@@ -252,25 +242,7 @@ impl Packager for Rpm {
         name.ends_with(".rpm") && !is_source(product) && !name.contains("-debuginfo") && !name.contains("-debugsource")
     }
 
-    fn rehearsal(&self, site: &Site<'_>) -> Option<String> {
-        let skipped: Vec<&String> = site
-            .recipe
-            .features
-            .iter()
-            .filter(|feature| !feature.builds_in_root())
-            .map(|feature| &feature.name)
-            .collect();
-        let without = if skipped.is_empty() { String::new() } else { format!(", without {}", text::list(skipped)) };
-        (way(site) == Way::Rehearsal).then(|| {
-            format!(
-                "NOT built on {}: the spec was only rehearsed on Debian with stand-in macros{without}.\n\
-                 It gave these packages, which are not handed over. mock or COPR builds the real ones from the source RPM.",
-                site.recipe.target.label()
-            )
-        })
-    }
-
-    fn is_rehearsed(&self, site: &Site<'_>, product: &Path) -> bool {
-        way(site) == Way::Rehearsal && !is_source(product)
+    fn is_rehearsal(&self, site: &Site<'_>) -> bool {
+        way(site) == Way::Rehearsal
     }
 }

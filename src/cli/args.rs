@@ -218,9 +218,9 @@ pub struct SourceArgs {
     /// The release to get, or the version of a source that does not state it
     #[arg(long, value_name = "VERSION")]
     pub upstream_version: Option<String>,
-    /// The distribution to package for
-    #[arg(long, value_name = "NAME[:RELEASE]", default_value = "debian")]
-    pub distro: String,
+    /// The distribution to package for; `build` and `emit` take several
+    #[arg(long, value_name = "NAME[:RELEASE]", default_value = "debian", value_delimiter = ',')]
+    pub distro: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -235,7 +235,7 @@ pub enum RootKind {
 pub struct BuildArgs {
     #[command(flatten)]
     pub source: SourceArgs,
-    /// Where the packaging and the packages go [default: NAME-DISTRO]
+    /// Where the packaging and the packages go [default: NAME-DISTRO, or NAME-packages for several targets]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Features to turn on

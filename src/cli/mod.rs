@@ -88,8 +88,16 @@ fn target(context: Context<'_>, typed: &str, root: RootKind, builds_binaries: bo
     Ok(target)
 }
 
+fn one_distro(args: &SourceArgs) -> Result<&str> {
+    ensure!(args.distro.len() == 1, "only `build` and `emit` take several targets; give --distro once");
+    Ok(&args.distro[0])
+}
+
 fn order(context: Context<'_>, args: &BuildArgs, builds_binaries: bool) -> Result<Order> {
-    let target = target(context, &args.source.distro, args.root, builds_binaries)?;
+    order_for(args, target(context, one_distro(&args.source)?, args.root, builds_binaries)?)
+}
+
+fn order_for(args: &BuildArgs, target: Target) -> Result<Order> {
     Ok(Order {
         named: named(&args.source),
         request: Request {
@@ -117,12 +125,24 @@ fn order(context: Context<'_>, args: &BuildArgs, builds_binaries: bool) -> Resul
 }
 
 fn run_build(context: Context<'_>, args: &BuildArgs, goal: Goal) -> Result<Answer> {
-    let outcome = build::run(context, &order(context, args, goal == Goal::BinaryPackages)?, goal)?;
-    Ok(Answer::new(&outcome, views::outcome(&outcome))?.failing_if(outcome.has_errors()))
+    let mut orders: Vec<Order> = Vec::new();
+    for typed in &args.source.distro {
+        let target = target(context, typed.trim(), args.root, goal == Goal::BinaryPackages)?;
+        if orders.iter().all(|order| order.target.label() != target.label()) {
+            orders.push(order_for(args, target)?);
+        }
+    }
+    if let [order] = &orders[..] {
+        let outcome = build::run(context, order, goal)?;
+        return Ok(Answer::new(&outcome, views::outcome(&outcome))?.failing_if(outcome.has_errors()));
+    }
+    let outcomes = build::run_matrix(context, &orders, goal)?;
+    let answer = Answer::new(&json!({"builds": outcomes}), outcomes.iter().flat_map(views::outcome).collect())?;
+    Ok(answer.failing_if(outcomes.iter().any(build::Outcome::has_errors)))
 }
 
 fn list_options(context: Context<'_>, args: &SourceArgs, older: Option<&str>) -> Result<Answer> {
-    let target = Target::parse(&args.distro)?;
+    let target = Target::parse(one_distro(args)?)?;
     let listing = project::listing(context, &named(args), &target)?;
     let declared = options::declared(&listing);
     let Some(older) = older else {
@@ -177,7 +197,7 @@ fn answer(context: Context<'_>, command: &Command) -> Result<Answer> {
         }
         Command::Options { source, diff } => list_options(context, source, diff.as_deref()),
         Command::Deps(args) => {
-            let target = Target::parse(&args.distro)?;
+            let target = Target::parse(one_distro(args)?)?;
             let listing = project::listing(context, &named(args), &target)?;
             let profile = profile::is_profile_file(&args.src)
                 .then(|| profile::Loaded::named(&args.src))

@@ -52,7 +52,7 @@ fn literal(text: &str) -> String {
 
 fn section(recipe: &Recipe, name: &str) -> String {
     // A source in main may not even build-depend on non-free software.
-    let area = if recipe.gpus().any(|gpu| gpu.sdk.non_free) { "contrib/" } else { "" };
+    let area = recipe.outside_main().map(|(_, area)| format!("{area}/")).unwrap_or_default();
     format!("{area}{}", text::one_line(name))
 }
 

@@ -92,8 +92,14 @@ pub fn write(input: &Input<'_>) -> String {
         .iter()
         .map(|(pattern, reason)| format!("{pattern} is left out: {}.", text::one_line(reason)))
         .collect();
-    if let Some(gpu) = recipe.gpus().find(|gpu| gpu.sdk.non_free) {
-        header.field("Disclaimer", &format!("This package is in contrib, and not part of Debian, because it is\nbuilt with the non-free {} toolkit.", gpu.toolchain.title));
+    if let Some((gpu, area)) = recipe.outside_main() {
+        header.field(
+            "Disclaimer",
+            &format!(
+                "This package is in {area}, and not part of Debian, because it is\nbuilt with the non-free {} toolkit.",
+                gpu.toolchain.title
+            ),
+        );
     }
     comments = comments.iter().flat_map(|comment| text::wrap_paragraphs(comment, 76)).collect();
     header.field("Comment", &comments.iter().map(|line| format!("\n{line}")).collect::<String>());

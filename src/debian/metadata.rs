@@ -28,7 +28,8 @@ pub fn changelog(input: &Input<'_>) -> String {
     let maintainer = input.maintainer.to_string();
     let Some(latest) = history.split(['(', ')']).nth(1).and_then(|latest| latest.parse::<debversion::Version>().ok())
     else {
-        let closes = recipe.profile.closes.map(|bug| format!(" (Closes: #{bug})")).unwrap_or_default();
+        let closes = recipe.profile.closes.filter(|_| !recipe.target.is_foreign());
+        let closes = closes.map(|bug| format!(" (Closes: #{bug})")).unwrap_or_default();
         return entry(recipe, &format!("Initial release.{closes}"), &maintainer, input.date()) + history;
     };
     let is_same_release = latest.upstream_version == recipe.release.tarball_version();

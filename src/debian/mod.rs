@@ -48,7 +48,7 @@ pub fn version(recipe: &Recipe) -> String {
 }
 
 /// The build profile that leaves a backend out.
-fn build_profile(recipe: &Recipe, backend: &str) -> String {
+pub fn build_profile(recipe: &Recipe, backend: &str) -> String {
     format!("pkg.{}.no{backend}", recipe.source_name())
 }
 

@@ -317,9 +317,10 @@ impl Recipe {
         source_name(&self.name, self.only.as_deref())
     }
 
-    pub fn revision(&self) -> &str {
-        let for_archive = self.profile.closes.map(|_| "1");
-        self.profile.revision.as_deref().or(for_archive).unwrap_or(&self.target.release.revision)
+    pub fn revision(&self) -> String {
+        let release = &self.target.release;
+        let for_archive = self.profile.closes.filter(|_| release.suffix.is_empty()).map(|_| "1");
+        format!("{}{}", self.profile.revision.as_deref().or(for_archive).unwrap_or(&release.revision), release.suffix)
     }
 
     pub fn feature(&self, name: &str) -> Option<&Feature> {
@@ -329,6 +330,23 @@ impl Recipe {
     /// Whether the packaging lets its builder turn the feature off.
     pub fn is_optional(&self, feature: &Feature) -> bool {
         feature.is_backend() && self.only.is_none()
+    }
+
+    /// The features that only the target itself can compile.
+    pub fn beyond_root(&self) -> impl Iterator<Item = &Feature> {
+        self.features.iter().filter(|feature| !feature.builds_in_root())
+    }
+
+    /// The same recipe without the features that the clean root cannot compile and that have no switch.
+    pub fn for_root(&self) -> Self {
+        let mut recipe = self.clone();
+        recipe.features.retain(|feature| feature.builds_in_root() || self.is_optional(feature));
+        recipe
+    }
+
+    /// The non-free toolchain that keeps the packages out of the main archive, and the area that takes them.
+    pub fn outside_main(&self) -> Option<(&Gpu, &str)> {
+        self.gpus().find(|gpu| gpu.sdk.non_free).zip(self.target.needs_non_free_area.as_deref())
     }
 
     pub fn gpus(&self) -> impl Iterator<Item = &Gpu> {
