@@ -118,10 +118,13 @@ impl Request<'_> {
 
 fn upstream(order: &Order, project: &Project) -> Result<Upstream> {
     let named = &order.named;
-    let of_profile = project.loaded.profile.upstream.git.as_ref().filter(|_| project.profile_name.as_ref() == Some(&named.src));
+    let of_profile =
+        project.loaded.profile.upstream.git.as_ref().filter(|_| project.profile_name.as_ref() == Some(&named.src));
     let typed = named.source.as_ref().or(of_profile).unwrap_or(&named.src);
     Ok(match Location::parse(typed)? {
-        Location::Apt { .. } => bail!("an archive drops old releases, so a pipeline cannot build {typed}; give a git URL"),
+        Location::Apt { .. } => {
+            bail!("an archive drops old releases, so a pipeline cannot build {typed}; give a git URL")
+        }
         Location::Git { reference: None, .. } => Upstream { url: Some(typed.clone()), is_pinned: true },
         _ => Upstream { url: None, is_pinned: named.version.is_some() },
     })
@@ -131,7 +134,9 @@ fn upstream(order: &Order, project: &Project) -> Result<Upstream> {
 fn build_options(order: &Order) -> Vec<String> {
     let choices = &order.request.choices;
     let mut options: Vec<String> = order.named.source.iter().map(|source| format!("--source={source}")).collect();
-    for (option, values) in [("with", &choices.with), ("without", &choices.without), ("gpu-arch", &choices.gpu_architectures)] {
+    for (option, values) in
+        [("with", &choices.with), ("without", &choices.without), ("gpu-arch", &choices.gpu_architectures)]
+    {
         options.extend((!values.is_empty()).then(|| format!("--{option}={}", values.join(","))));
     }
     options.extend(choices.only.iter().map(|backend| format!("--only={backend}")));
@@ -161,7 +166,8 @@ fn settings(request: &Request<'_>, upstream: &Upstream, maintainer: &Maintainer)
         "# Where new releases are looked for, and whether the packaging says which one to build.".to_owned(),
         format!("upstream={}", word(upstream.url.as_deref().unwrap_or_default())),
         format!("pinned={}\n", if upstream.is_pinned { "yes" } else { "no" }),
-        "# Where to publish, and how long to follow each archive's builds. The next run follows them further.".to_owned(),
+        "# Where to publish, and how long to follow each archive's builds. The next run follows them further."
+            .to_owned(),
         format!("archives={}", shell_array(request.archives.iter().map(Archive::to_string))),
         "deadline=150m\n".to_owned(),
         "# The target whose spec COPR and Packit build, and what gpack needs on their Fedora.".to_owned(),

@@ -4,18 +4,18 @@
 #   update     moves the packaging to upstream's newest release
 #   build      makes the source packages
 #   commit     commits and pushes the packaging, if it has changed
-#   publish    uploads what the archives lack, and follows the builds
+#   publish    uploads what the archives lack, and follows the builds; takes options of `gpack publish`
 #   srpm DIR   puts the source RPM into DIR, for COPR
 #   version    prints the packaged version, for Packit
 #   tarball    makes upstream's tarball and prints its path, for Packit
 # update, build and publish print Markdown.
+# shellcheck disable=SC2154
 set -euo pipefail
 
 called_from=$PWD
 cd "$(dirname "$0")/.."
 # shellcheck source=/dev/null
 . .gpack/settings
-: "${project:?}" "${options?}" "${packaging:?}" "${targets:?}" "${archives?}" "${upstream?}" "${pinned:?}" "${deadline:?}"
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/gpack/tools
 PATH=$PATH:$tools/bin

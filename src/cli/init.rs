@@ -18,7 +18,14 @@ pub struct InitArgs {
     #[command(flatten)]
     build: BuildArgs,
     /// Write the packaging into --out [default: packaging], and these services' files into this directory
-    #[arg(long, value_name = "LIST", value_enum, value_delimiter = ',', ignore_case = true, help_heading = "Pipelines")]
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_enum,
+        value_delimiter = ',',
+        ignore_case = true,
+        help_heading = "Pipelines"
+    )]
     pipelines: Vec<Pipeline>,
     /// Where they publish: ppa:OWNER/NAME, copr:OWNER/PROJECT, or several
     #[arg(long, value_name = "ARCHIVE", value_delimiter = ',', requires = "pipelines", help_heading = "Pipelines")]
@@ -49,7 +56,8 @@ impl Pipeline {
 
 fn blocks(report: &Report) -> Vec<Block> {
     let written = report.written.iter().map(|name| vec![name.clone(), "written".to_owned()]);
-    let kept = report.kept.iter().map(|name| vec![name.clone(), format!("yours is kept; compare it with {name}{PROPOSED}")]);
+    let kept =
+        report.kept.iter().map(|name| vec![name.clone(), format!("yours is kept; compare it with {name}{PROPOSED}")]);
     let rows: Vec<_> = written.chain(kept).collect();
     let mut blocks: Vec<Block> = report.packaging.iter().flat_map(views::outcome).collect();
     if !rows.is_empty() {
@@ -62,7 +70,8 @@ fn write_pipelines(context: Context<'_>, args: &InitArgs) -> Result<Answer> {
     let order_of = |typed: &String| order_for(&args.build, target(context, typed.trim(), args.build.root, false)?);
     let orders: Vec<Order> = args.build.source.distro.iter().map(order_of).collect::<Result<_>>()?;
     let kinds: Vec<Kind> = args.pipelines.iter().map(|pipeline| pipeline.kind()).collect();
-    let request = Request { kinds: &kinds, orders: &orders, archives: &args.to, gpack_from: args.gpack_from.as_deref() };
+    let request =
+        Request { kinds: &kinds, orders: &orders, archives: &args.to, gpack_from: args.gpack_from.as_deref() };
     let report = pipeline::run(context, &request)?;
     if args.gpack_from.is_none() {
         context.reporter.note("the pipelines cannot install gpack until GPACK_FROM is set in .gpack/settings");

@@ -66,7 +66,8 @@ pub struct PublishArgs {
 }
 
 fn time(typed: &str) -> Result<Duration, &'static str> {
-    let parsed = typed.trim().parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(&typed.to_lowercase()));
+    let parsed =
+        typed.trim().parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(&typed.to_lowercase()));
     parsed.ok().filter(|time| !time.is_zero()).ok_or("write it as a time such as 90s, 20m or 12h")
 }
 
@@ -79,7 +80,8 @@ fn package_blocks(package: &Published) -> Vec<Block> {
     };
     let mut blocks =
         vec![Block::Heading(format!("{} {} for {}: {action}", package.source, package.version, package.target))];
-    let is_just_sent = |build: &publish::Build| build.state == publish::State::Absent && package.action == Action::Uploaded;
+    let is_just_sent =
+        |build: &publish::Build| build.state == publish::State::Absent && package.action == Action::Uploaded;
     let rows = package.builds.iter().map(|build| {
         let status = if is_just_sent(build) && package.problem.is_none() { "submitted" } else { &build.status };
         vec![build.name.clone(), status.to_owned(), build.page.clone().unwrap_or_default()]

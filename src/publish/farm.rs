@@ -68,5 +68,5 @@ pub trait Farm {
     /// Gets an upload ready in the empty directory `parcel`, and names its files.
     fn pack(&self, package: &SourcePackage, parcel: &Path) -> Result<Vec<String>>;
     /// Uploads what was packed, to get the builds that are named.
-    fn send(&self, package: &SourcePackage, parcel: &Path, builds: &[&str]) -> Result<Delivery>;
+    fn send(&self, package: &SourcePackage, parcel: &Path, builds: &[String]) -> Result<Delivery>;
 }

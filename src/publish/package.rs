@@ -146,7 +146,8 @@ pub fn find(reporter: &dyn Reporter, directories: &[PathBuf], archive: &Archive)
     }
     for backend in packages.iter().filter(|backend| !packages.iter().any(|core| core.is_core_of(backend))) {
         if let Some(core) = &backend.core {
-            reporter.note(&format!("{backend} installs only beside the same release of {core}, which is not in this run"));
+            reporter
+                .note(&format!("{backend} installs only beside the same release of {core}, which is not in this run"));
         }
     }
     Ok(packages)

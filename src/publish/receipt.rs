@@ -17,6 +17,8 @@ pub struct Receipt {
     format: u32,
     /// That of the package which was sent.
     pub fingerprint: String,
+    /// The chroots or the series that it was sent for.
+    pub builds: Vec<String>,
     /// False from just before the transfer until it is known to be complete.
     pub arrived: bool,
     /// Seconds since 1970, rounded up.
@@ -31,12 +33,16 @@ impl Receipt {
     pub fn read(directory: &Path) -> Result<Option<Self>> {
         let path = path(directory);
         let read = || record::read_versioned(&path, FORMAT);
-        path.exists().then(read).transpose().context("cannot tell what was uploaded before; deleting this file forgets it")
+        path.exists()
+            .then(read)
+            .transpose()
+            .context("cannot tell what was uploaded before; deleting this file forgets it")
     }
 
-    pub fn write(directory: &Path, fingerprint: &str, arrived: bool) -> Result<Self> {
+    pub fn write(directory: &Path, fingerprint: &str, builds: &[String], arrived: bool) -> Result<Self> {
         let time = UNIX_EPOCH.elapsed()?.as_secs() + 1;
-        let receipt = Self { format: FORMAT, fingerprint: fingerprint.to_owned(), arrived, time };
+        let receipt =
+            Self { format: FORMAT, fingerprint: fingerprint.to_owned(), builds: builds.to_vec(), arrived, time };
         files::write(&path(directory), &Content::plain(serde_json::to_string_pretty(&receipt)? + "\n"))?;
         Ok(receipt)
     }

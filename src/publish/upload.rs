@@ -85,14 +85,13 @@ impl<'a> Upload<'a> {
                 upload.builds = upload.current(upload.builds.clone());
             }
         }
-        // An upload that shows in part has been taken, so the rest was never asked for.
-        let shows_nothing = upload.builds.iter().all(|build| build.state == State::Absent);
-        let is_on_its_way = shows_nothing && !has_changed && upload.receipt.as_ref().is_some_and(|sent| sent.arrived);
-        if upload.has(State::Absent) && (order.again || !is_on_its_way) {
-            if order.again || !shows_nothing || !upload.outdated.is_empty() {
-                // Nothing is left to wait for, unless that upload's own end is in doubt.
-                upload.receipt.take_if(|sent| sent.arrived);
-            }
+        let absent = upload.absent();
+        // There is nothing to wait for in an upload that was for other builds, or that has had its outcome.
+        let is_spent = order.again || !upload.outdated.is_empty();
+        let is_awaited = |sent: &Receipt| absent.iter().all(|name| sent.builds.contains(name));
+        upload.receipt.take_if(|sent| sent.arrived && (is_spent || !is_awaited(sent)));
+        let is_on_its_way = !has_changed && upload.receipt.as_ref().is_some_and(|sent| sent.arrived);
+        if !absent.is_empty() && !is_on_its_way {
             files::empty_dir(&upload.parcel())?;
             upload.files = farm.pack(package, &upload.parcel())?;
             upload.action = Action::WouldUpload;
@@ -106,6 +105,10 @@ impl<'a> Upload<'a> {
 
     fn has(&self, state: State) -> bool {
         self.builds.iter().any(|build| build.state == state)
+    }
+
+    fn absent(&self) -> Vec<String> {
+        self.builds.iter().filter(|build| build.state == State::Absent).map(|build| build.name.clone()).collect()
     }
 
     fn current(&self, builds: Vec<Build>) -> Vec<Build> {
@@ -125,7 +128,8 @@ impl<'a> Upload<'a> {
     pub fn look(&mut self) -> Result<()> {
         let was_overdue = self.is_overdue();
         let builds = self.current(self.farm.builds(self.package)?);
-        let is_news = |build: &&Build| self.builds.iter().all(|old| (&old.name, &old.status) != (&build.name, &build.status));
+        let is_news =
+            |build: &&Build| self.builds.iter().all(|old| (&old.name, &old.status) != (&build.name, &build.status));
         for build in builds.iter().filter(is_news) {
             self.context.reporter.note(&format!("{} in {}: {}", self.package.name, build.name, build.status));
         }
@@ -140,7 +144,9 @@ impl<'a> Upload<'a> {
         }
         if !self.is_overdue() {
             let time = format_duration(self.arrival_time());
-            self.context.reporter.step(&format!("Waiting up to {time} for the last upload of {} to show", self.package));
+            self.context
+                .reporter
+                .step(&format!("Waiting up to {time} for the last upload of {} to show", self.package));
         }
         loop {
             self.look()?;
@@ -153,12 +159,11 @@ impl<'a> Upload<'a> {
 
     fn transfer(&mut self) -> Result<Delivery> {
         self.context.reporter.step(&format!("Uploading {}", self.package));
-        let absent = self.builds.iter().filter(|build| build.state == State::Absent);
-        let names: Vec<&str> = absent.map(|build| build.name.as_str()).collect();
+        let names = self.absent();
+        let stamp = |arrived| Receipt::write(&self.desk.path, &self.package.fingerprint, &names, arrived).map(Some);
         // First, so that a run which is killed from here on leaves a trace.
-        Receipt::write(&self.desk.path, &self.package.fingerprint, false)?;
+        stamp(false)?;
         let delivery = self.farm.send(self.package, &self.parcel(), &names);
-        let stamp = |arrived: bool| Receipt::write(&self.desk.path, &self.package.fingerprint, arrived).map(Some);
         self.receipt = match delivery {
             Ok(Delivery::Arrived) => stamp(true)?,
             _ if process::check_interrupt().is_err() => stamp(false)?,
@@ -187,7 +192,9 @@ impl<'a> Upload<'a> {
                 break;
             }
             if number == TRANSFERS {
-                return Err(error.context(format!("{TRANSFERS} uploads of {} have broken off; try later", self.package)));
+                return Err(
+                    error.context(format!("{TRANSFERS} uploads of {} have broken off; try later", self.package))
+                );
             }
             pause(self.order.poll.min(PAUSE_AFTER_LOSS))?;
         }

@@ -28,7 +28,8 @@ impl Account {
         let parsed = ini::Ini::load_from_str_noescape(&content)
             .map_err(|error| anyhow!("{} is not valid near line {}; {WAY_OUT}", file.display(), error.line))?;
         let optional = |key: &str| {
-            let sections = parsed.iter().filter(|(name, _)| name.is_some_and(|name| name.eq_ignore_ascii_case(SECTION)));
+            let sections =
+                parsed.iter().filter(|(name, _)| name.is_some_and(|name| name.eq_ignore_ascii_case(SECTION)));
             let mut entries = sections.flat_map(|(_, entries)| entries.iter());
             entries.find(|(name, value)| name.eq_ignore_ascii_case(key) && !value.is_empty()).map(|(_, value)| value)
         };

@@ -146,7 +146,7 @@ impl Api<'_> {
         format!("{}/coprs/build/{submission}", self.account.url)
     }
 
-    fn options(&self, chroots: &[&str], timeout: Option<u64>) -> String {
+    fn options(&self, chroots: &[String], timeout: Option<u64>) -> String {
         let (owner, name) = (&self.project.owner, &self.project.name);
         let mut options = json!({"ownername": owner, "projectname": name, "chroots": chroots});
         if let Some(seconds) = timeout {
@@ -156,13 +156,13 @@ impl Api<'_> {
     }
 
     /// Has COPR check the token, the right to build and the options, with no upload.
-    pub fn check(&self, chroots: &[&str], timeout: Option<u64>) -> Result<()> {
+    pub fn check(&self, chroots: &[String], timeout: Option<u64>) -> Result<()> {
         let (url, options) = (self.address("build/check-before-build", &[])?, self.options(chroots, timeout));
         let reply = self.http.ask(&url, || self.post(&url).content_type("application/json").send(&options))?;
         self.understand::<Value>(reply).map(drop)
     }
 
-    pub fn upload(&self, file: &Path, chroots: &[&str], timeout: Option<u64>) -> Result<Delivery> {
+    pub fn upload(&self, file: &Path, chroots: &[String], timeout: Option<u64>) -> Result<Delivery> {
         let (url, options) = (self.address("build/create/upload", &[])?, self.options(chroots, timeout));
         let package = Part::file(file).map_err(|error| anyhow!("{}: {error}", files::cannot("read", file)))?;
         // COPR looks for the options among the files, so their part needs a file name.

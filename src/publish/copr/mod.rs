@@ -103,11 +103,11 @@ impl<'a> Copr<'a> {
         self.settings.build_timeout.map(|timeout| timeout.as_secs())
     }
 
-    fn chroots_for(&self, package: &SourcePackage) -> Vec<&str> {
+    fn chroots_for(&self, package: &SourcePackage) -> Vec<String> {
         let given = &self.settings.chroots;
         let is_wanted =
             |chroot: &&String| if given.is_empty() { is_for(chroot, &package.target) } else { given.contains(chroot) };
-        self.enabled.iter().filter(is_wanted).map(String::as_str).collect()
+        self.enabled.iter().filter(is_wanted).cloned().collect()
     }
 
     fn build_in(&self, name: &str, submission: &Submission, chroots: &[Chroot]) -> Build {
@@ -126,7 +126,8 @@ impl<'a> Copr<'a> {
     /// Gives each build that is still absent its state in the newest submission that has its chroot.
     fn fill(&self, builds: &mut [Build], package: &SourcePackage, submissions: &[Submission]) -> Result<()> {
         for submission in submissions.iter().filter(|submission| is_of(submission, package)) {
-            let is_covered = |build: &&mut Build| build.state == State::Absent && submission.chroots.contains(&build.name);
+            let is_covered =
+                |build: &&mut Build| build.state == State::Absent && submission.chroots.contains(&build.name);
             let covered: Vec<&mut Build> = builds.iter_mut().filter(is_covered).collect();
             let chroots = if covered.is_empty() { Vec::new() } else { self.api.chroots_of(submission.id)? };
             for build in covered {
@@ -155,7 +156,7 @@ impl Farm for Copr<'_> {
     }
 
     fn builds(&self, package: &SourcePackage) -> Result<Vec<Build>> {
-        let mut builds: Vec<Build> = self.chroots_for(package).into_iter().map(Build::absent).collect();
+        let mut builds: Vec<Build> = self.chroots_for(package).iter().map(|name| Build::absent(name)).collect();
         // A new upload has no package yet, so a search by name would miss it.
         self.fill(&mut builds, package, &self.api.recent_submissions()?)?;
         if builds.iter().any(|build| build.state == State::Absent) {
@@ -168,7 +169,7 @@ impl Farm for Copr<'_> {
         Ok(vec![package.file_name()])
     }
 
-    fn send(&self, package: &SourcePackage, _: &Path, builds: &[&str]) -> Result<Delivery> {
+    fn send(&self, package: &SourcePackage, _: &Path, builds: &[String]) -> Result<Delivery> {
         self.api.upload(&package.file, builds, self.timeout())
     }
 }

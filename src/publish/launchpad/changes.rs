@@ -52,7 +52,8 @@ impl Listed {
 impl Changes {
     pub fn read(path: &Path) -> Result<Self> {
         let (content, damaged) = (unsigned_text(path)?, || anyhow!("{} is damaged; {REBUILD}", path.display()));
-        let paragraph = debcontrol::parse_str(&content).ok().and_then(|all| all.into_iter().next()).ok_or_else(damaged)?;
+        let paragraph =
+            debcontrol::parse_str(&content).ok().and_then(|all| all.into_iter().next()).ok_or_else(damaged)?;
         let fields = paragraph.fields.into_iter().map(|field| (field.name.to_owned(), field.value)).collect();
         let mut changes = Self { path: path.to_owned(), fields, files: Vec::new() };
         let listed = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {

@@ -51,8 +51,13 @@ fn check_together(packages: &[SourcePackage]) -> Result<()> {
         let changes = Changes::read(&package.file)?;
         changes.check(&package.target.release_name)?;
         for file in changes.files {
-            let Some((sha256, other)) = seen.insert(file.name.clone(), (file.sha256.clone(), package)) else { continue };
-            ensure!(file.is_orig(), "{other} and {package} share a version, and each series needs its own; {NEW_VERSION}");
+            let Some((sha256, other)) = seen.insert(file.name.clone(), (file.sha256.clone(), package)) else {
+                continue;
+            };
+            ensure!(
+                file.is_orig(),
+                "{other} and {package} share a version, and each series needs its own; {NEW_VERSION}"
+            );
             ensure!(
                 sha256 == file.sha256,
                 "{other} and {package} have different bytes in {}; build both in one command",
@@ -66,7 +71,11 @@ fn check_together(packages: &[SourcePackage]) -> Result<()> {
 fn build_of(series: &str, record: BuildRecord) -> Build {
     let state = match record.buildstate.as_str() {
         "Successfully built" => State::Succeeded,
-        "Failed to build" | "Dependency wait" | "Chroot problem" | "Failed to upload" | "Cancelled build"
+        "Failed to build"
+        | "Dependency wait"
+        | "Chroot problem"
+        | "Failed to upload"
+        | "Cancelled build"
         | "Build for superseded Source" => State::Failed,
         _ => State::Unfinished,
     };
@@ -93,13 +102,15 @@ impl<'a> Ppa<'a> {
         );
         // dput would take either for something else, and upload to its default host.
         ensure!(
-            settings.dput_target.as_ref().is_none_or(|name| {
-                name.starts_with(char::is_alphanumeric) && !name.ends_with(".changes")
-            }),
+            settings
+                .dput_target
+                .as_ref()
+                .is_none_or(|name| { name.starts_with(char::is_alphanumeric) && !name.ends_with(".changes") }),
             "--dput-target takes the name of a section in dput's configuration"
         );
         check_together(packages)?;
-        let (api, path) = (Api { http, root: &settings.api }, format!("/~{}/+archive/ubuntu/{}", archive.owner, archive.name));
+        let (api, path) =
+            (Api { http, root: &settings.api }, format!("/~{}/+archive/ubuntu/{}", archive.owner, archive.name));
         ensure!(
             api.entry(&path)?.is_some(),
             "{archive} does not exist or is private; check the name, or create the PPA on Launchpad"
@@ -140,7 +151,13 @@ impl<'a> Ppa<'a> {
     }
 
     /// The upstream tarballs that the archive at `path` holds now. Refuses other bytes under one of their names.
-    fn tarballs_in(&self, path: &str, title: &str, package: &SourcePackage, changes: &Changes) -> Result<BTreeSet<String>> {
+    fn tarballs_in(
+        &self,
+        path: &str,
+        title: &str,
+        package: &SourcePackage,
+        changes: &Changes,
+    ) -> Result<BTreeSet<String>> {
         let (release, mut held) = (version(&package.version)?.upstream_version, BTreeSet::new());
         for found in self.api.publications(path, &package.name)? {
             if version(&found.version)?.upstream_version != release {
@@ -197,8 +214,13 @@ impl Farm for Ppa<'_> {
     fn builds(&self, package: &SourcePackage) -> Result<Vec<Build>> {
         let series = &package.target.release_name;
         let Some(publication) = self.publication(package)? else { return Ok(vec![Build::absent(series)]) };
-        let builds: Vec<Build> = self.api.builds(&publication)?.into_iter().map(|record| build_of(series, record)).collect();
-        Ok(if builds.is_empty() { vec![Build::new(series, State::Unfinished, "Accepted, no build yet")] } else { builds })
+        let builds: Vec<Build> =
+            self.api.builds(&publication)?.into_iter().map(|record| build_of(series, record)).collect();
+        Ok(if builds.is_empty() {
+            vec![Build::new(series, State::Unfinished, "Accepted, no build yet")]
+        } else {
+            builds
+        })
     }
 
     fn pack(&self, package: &SourcePackage, parcel: &Path) -> Result<Vec<String>> {
@@ -224,11 +246,12 @@ impl Farm for Ppa<'_> {
             names.push(file.name.clone());
         }
         tools::sign(&changes.listing(parcel, &names)?, &key, &parcel.join(package.file_name()))?;
+        tools::check_upload(self.archive, self.settings, &parcel.join(package.file_name()))?;
         names.push(package.file_name());
         Ok(names)
     }
 
-    fn send(&self, package: &SourcePackage, parcel: &Path, _: &[&str]) -> Result<Delivery> {
-        tools::dput(self.archive, self.settings, parcel, &package.file_name())
+    fn send(&self, package: &SourcePackage, parcel: &Path, _: &[String]) -> Result<Delivery> {
+        tools::upload(self.archive, self.settings, parcel, &package.file_name())
     }
 }

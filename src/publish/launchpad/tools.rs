@@ -59,19 +59,34 @@ fn configuration(archive: &Archive) -> String {
     format!("[{OWN_TARGET}]\nfqdn = {UPLOAD_HOST}\nmethod = ftp\nlogin = anonymous\nincoming = {incoming}\n")
 }
 
-pub fn dput(archive: &Archive, settings: &Settings, parcel: &Path, changes: &str) -> Result<Delivery> {
+fn dput(archive: &Archive, settings: &Settings, options: &[&str], changes: &Path) -> Result<Command> {
     let mut command = Command::new("dput");
     if let Some(config) = &settings.dput_config {
         command.arg("--config").arg(config);
     } else if settings.dput_target.is_none() {
-        let config = parcel.join("dput.cf");
+        let config = changes.with_file_name("dput.cf");
         files::write(&config, &Content::plain(configuration(archive)))?;
         command.arg("--config").arg(config);
     }
     // gpack's receipt does the job of dput's own log of uploads.
-    command.args(["--force", settings.dput_target.as_deref().unwrap_or(OWN_TARGET)]).arg(parcel.join(changes));
+    command.arg("--force").args(options).arg(settings.dput_target.as_deref().unwrap_or(OWN_TARGET)).arg(changes);
     command.env("PYTHONUNBUFFERED", "1");
+    Ok(command)
+}
 
+/// Has dput check its target, the signatures and the checksums, with no connection.
+pub fn check_upload(archive: &Archive, settings: &Settings, changes: &Path) -> Result<()> {
+    let checked = process::capture(dput(archive, settings, &["--check-only"], changes)?)?;
+    ensure!(
+        checked.succeeded(),
+        "dput would not upload this; check --dput-target and dput's configuration:\n{}",
+        checked.text.trim_end()
+    );
+    Ok(())
+}
+
+pub fn upload(archive: &Archive, settings: &Settings, parcel: &Path, changes: &str) -> Result<Delivery> {
+    let command = dput(archive, settings, &[], &parcel.join(changes))?;
     // The `.changes` goes last, and Launchpad does nothing without it.
     let (mut has_begun, mut may_be_whole) = (false, false);
     let ran = process::run_watched(command, "dput", &parcel.with_file_name("dput.log"), &mut |line| {
