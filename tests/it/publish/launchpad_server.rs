@@ -77,6 +77,8 @@ impl Launchpad {
         let (name, version, mut files) = (field("Source: "), field("Version: "), checksums(&changes));
         assert!(files.iter().all(|(name, sha256)| files::sha256(&self.incoming.join(name)).unwrap() == *sha256));
         let dsc = files.keys().find(|name| name.ends_with(".dsc")).unwrap();
+        let sha1 = run(Command::new("sha1sum").arg(dsc).current_dir(&self.incoming)).exits(0).out;
+        assert!(changes.contains(&sha1[..40]), "{changes}");
         for (file, sha256) in checksums(&self.signed_text(dsc)) {
             let held = self.publications.iter().find_map(|old| old.files.get(&file));
             assert_eq!(held.or(files.get(&file)), Some(&sha256), "{file}");
