@@ -1,20 +1,94 @@
 #!/bin/bash
-# Packages Debian's source packages with no profile and no flags, and prints a row for each.
-# The logs and packages stay in OUT. Usage: benches/corpus.sh OUT NAME...
+# Packages Debian's upstream sources, and prints a row for each. The logs and packages stay in OUT.
+# A project passes if its source package builds without a network, has no lintian error, and has its
+# libraries, headers and programs in the same kinds of package as Debian's.
+#
+# Usage: benches/corpus.sh [--profiles] [--spec] OUT NAME...
+#   --profiles  use benches/corpus/NAME.yaml where there is one
+#   --spec      rehearse the Fedora spec too
 set -euo pipefail
-out=${1:?name a directory for the results}
+profiles='' spec=''
+while [[ ${1:-} == --* ]]; do
+    case $1 in
+    --profiles) profiles=$(dirname "$0")/corpus ;;
+    --spec) spec=yes ;;
+    *) echo "unknown option $1" >&2 && exit 2 ;;
+    esac
+    shift
+done
+out=$(realpath "${1:?name a directory for the results}")
 shift
 gpack=${GPACK:-gpack}
 export DEBFULLNAME=Benchmark DEBEMAIL=benchmark@example.org
-mkdir -p "$out"
 
-echo "| Project | Result | Packages, or the cause |"
-echo "|---|---|---|"
+# Debian 13's own packages, through an apt that leaves the host's alone.
+mkdir -p "$out/apt/lists/partial" "$out/apt/none"
+# shellcheck disable=SC2016 # apt expands these itself.
+mirror=${GPACK_MIRROR:-$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m1 '/debian/$')}
+printf "deb $mirror %s main contrib non-free\n" trixie trixie-backports >"$out/apt/sources.list"
+touch "$out/apt/status"
+apt=(apt-get -qq -o "Dir::Etc::SourceList=$out/apt/sources.list" -o "Dir::Etc::SourceParts=$out/apt/none"
+    -o "Dir::State::Lists=$out/apt/lists" -o "Dir::State::Status=$out/apt/status" -o "Dir::Cache=$out/apt"
+    -o Acquire::GzipIndexes=false -o APT::Sandbox::User=root)
+"${apt[@]}" update
+
+debians_packages() {
+    awk -v RS= -v source="$1" '{
+        name = $2
+        own = match($0, /\nSource: [^ \n]+/) ? substr($0, RSTART + 9, RLENGTH - 9) : name
+        if (own == source && name !~ /-(tests?|examples|doc)$|^python3-/) print name
+    }' "$out"/apt/lists/*_Packages | sort -u
+}
+
+# Prints "SORT NAME KIND" for each library, header and program in the packages of a directory.
+placements() {
+    for deb in "$1"/*.deb; do
+        case $(dpkg-deb -f "$deb" Package) in
+        *-dbgsym) continue ;;
+        *-dev | *-headers) kind=development ;;
+        lib*-utils | lib*-tools | lib*-bin) kind=other ;;
+        *-backend-* | *-layer-* | *-providers | *-java | lib* | *-lib*) kind=library ;;
+        *) kind=other ;;
+        esac
+        dpkg-deb -c "$deb" | awk -v kind="$kind" '{ name = $6; sub(/.*\//, "", name) }
+            /^-/ && $6 ~ /^\.\/usr\/lib\/.*\.so(\.|$)/ { sub(/\.so.*/, "", name); print "libraries", name, kind }
+            /^-/ && $6 ~ /^\.\/usr\/include\// { print "headers", name, kind }
+            !/^d/ && $6 ~ /^\.\/usr\/s?bin\// { print "programs", name, kind }'
+    done
+}
+
+# Prints what is in another kind of package than in Debian, and any sort of file that only Debian has.
+differences() {
+    mkdir -p "$out/debian/$1"
+    (cd "$out/debian/$1" && debians_packages "$1" | xargs "${apt[@]}" download)
+    awk 'FILENAME == ARGV[1] { ours[$1 " " $2] = $3; has[$1]; next }
+        !($1 in has) { print "no " $1; has[$1] }
+        ($1 " " $2) in ours && ours[$1 " " $2] != $3 { print $2 " is not in a package of kind " $3 }' \
+        <(placements "$out/$1") <(placements "$out/debian/$1") | head -3 | paste -sd,
+}
+
+cause() {
+    grep -m1 -A1 -E '^ *error' "$1" | tr -s '|\n ' ' ' | cut -c1-160
+}
+
+echo "| Project | Debian | Spec | Packages, or the cause |"
+echo "|---|---|---|---|"
 for name; do
-    log=$out/$name.log
-    if "$gpack" build "apt:$name" --distro debian --out "$out/$name" >"$log" 2>&1; then
-        echo "| $name | builds, 0 lintian errors | $(awk '/^(├|└)/ { printf "%s%s", comma, $2; comma = ", " }' "$log") |"
+    source=("apt:$name")
+    [ ! -e "$profiles/$name.yaml" ] || source=("$profiles/$name.yaml" --source "apt:$name")
+    rm -rf "${out:?}/$name" "$out/$name.rpm"
+    result=passes rehearsal='not tried'
+    if ! "$gpack" build "${source[@]}" --distro debian --out "$out/$name" >"$out/$name.log" 2>&1; then
+        result=fails detail=$(cause "$out/$name.log")
+    elif detail=$(differences "$name") && [ -n "$detail" ]; then
+        result=differs
     else
-        echo "| $name | fails | $(grep -m1 -A1 -E '^ *error' "$log" | tr -s '|\n ' ' ' | cut -c1-160) |"
+        detail=$(awk '/^(├|└)/ { printf "%s%s", comma, $2; comma = ", " }' "$out/$name.log")
     fi
+    if [ -n "$spec" ] && [ $result != fails ]; then
+        rehearsal=passes
+        "$gpack" build "${source[@]}" --distro fedora --out "$out/$name.rpm" >"$out/$name.rpm.log" 2>&1 ||
+            rehearsal="fails: $(cause "$out/$name.rpm.log")"
+    fi
+    echo "| $name | $result | $rehearsal | $detail |"
 done

@@ -1,5 +1,12 @@
 # What a profile's `dependencies` stand for, and the names under which CMake files look for them.
 # A key of `packages` is a distribution or one of its releases; an empty list means that it has none.
+# What is not here is looked up in Debian's archive, so this table is for names that mislead.
+asciidoctor:
+  found-as: {package: [Asciidoctor], program: [asciidoctor]}
+  packages:
+    debian: [asciidoctor]
+    fedora: [/usr/bin/asciidoctor]
+    opensuse: [/usr/bin/asciidoctor]
 blas:
   found-as: {package: [BLAS], library: [blas, cblas], header: [cblas.h], module: [blas]}
   packages:
@@ -7,11 +14,17 @@ blas:
     fedora: [flexiblas-devel, pkgconfig]
     opensuse: [openblas-devel, pkgconfig]
 boost:
-  found-as: {package: [Boost]}
+  found-as: {package: [Boost], header: [boost/]}
   packages:
     debian: [libboost-dev]
     fedora: [boost-devel]
     opensuse: [libboost_headers-devel]
+clang:
+  found-as: {package: [Clang], program: [clang, clang++]}
+  packages:
+    debian: [clang, libclang-dev, llvm-dev]
+    fedora: [clang-devel, llvm-devel]
+    opensuse: [clang-devel, llvm-devel]
 cuda:
   found-as: {package: [CUDA, CUDAToolkit], library: [cudart, cublas, cuda, nvrtc], header: [cuda.h, cuda_runtime.h], program: [nvcc]}
   packages:
@@ -36,12 +49,30 @@ drm:
     debian: [libdrm-dev]
     fedora: [libdrm-devel]
     opensuse: [libdrm-devel]
+egl:
+  found-as: {package: [EGL], library: [EGL], header: [EGL/], module: [egl]}
+  packages:
+    debian: [libegl-dev]
+    fedora: [pkgconfig(egl)]
+    opensuse: [pkgconfig(egl)]
+eigen:
+  found-as: {package: [Eigen3], header: [Eigen/, eigen3/], module: [eigen3]}
+  packages:
+    debian: [libeigen3-dev]
+    fedora: [eigen3-devel]
+    opensuse: [eigen3-devel]
 elf:
   found-as: {package: [LibElf], library: [elf], header: [libelf.h], module: [libelf]}
   packages:
     debian: [libelf-dev]
     fedora: [pkgconfig(libelf)]
     opensuse: [pkgconfig(libelf)]
+fortran:
+  found-as: {program: [gfortran]}
+  packages:
+    debian: [gfortran]
+    fedora: [gcc-gfortran]
+    opensuse: [gcc-fortran]
 ggml:
   found-as: {package: [ggml]}
   packages:
@@ -50,6 +81,18 @@ ggml:
     debian:bookworm: []
     ubuntu:jammy: []
     ubuntu:noble: []
+git:
+  found-as: {package: [Git], program: [git]}
+  packages:
+    debian: [git]
+    fedora: [git-core]
+    opensuse: [git-core]
+glslang:
+  found-as: {program: [glslang, glslangValidator]}
+  packages:
+    debian: [glslang-tools]
+    fedora: [glslang]
+    opensuse: [glslang-devel]
 glslc:
   found-as: {program: [glslc]}
   packages:
@@ -58,14 +101,26 @@ glslc:
     opensuse: [shaderc]
     epel:9: []
     ubuntu:jammy: []
+glu:
+  found-as: {library: [GLU], header: [GL/glu.h], module: [glu]}
+  packages:
+    debian: [libglu1-mesa-dev]
+    fedora: [pkgconfig(glu)]
+    opensuse: [pkgconfig(glu)]
 gtest:
   found-as: {package: [GTest], library: [gtest], header: [gtest/gtest.h], module: [gtest]}
   packages:
     debian: [libgtest-dev]
     fedora: [gtest-devel]
     opensuse: [gtest]
+help2man:
+  found-as: {program: [help2man]}
+  packages:
+    debian: [help2man]
+    fedora: [help2man]
+    opensuse: [help2man]
 hip:
-  found-as: {package: [hip], library: [amdhip64], header: [hip/hip_runtime.h], program: [hipcc]}
+  found-as: {package: [hip], library: [amdhip64], header: [hip/], program: [hipcc]}
   packages:
     debian: [hipcc, libamdhip64-dev]
     fedora: [hipcc, rocm-hip-devel]
@@ -111,6 +166,12 @@ level-zero:
     debian: [libze-dev]
     fedora: [oneapi-level-zero-devel]
     opensuse: [level-zero-devel]
+llvm:
+  found-as: {package: [LLVM], program: [llvm-config]}
+  packages:
+    debian: [llvm-dev]
+    fedora: [llvm-devel]
+    opensuse: [llvm-devel]
 magma:
   found-as: {package: [MAGMA], library: [magma], header: [magma.h, magma_v2.h], module: [magma]}
   packages:
@@ -147,7 +208,7 @@ numa:
     fedora: [numactl-devel]
     opensuse: [libnuma-devel]
 opencl:
-  found-as: {package: [OpenCL, OpenCLHeaders], library: [OpenCL], header: [CL/cl.h], module: [OpenCL]}
+  found-as: {package: [OpenCL, OpenCLHeaders], library: [OpenCL], header: [CL/cl.h, CL/opencl.h], module: [OpenCL]}
   packages:
     debian: [ocl-icd-opencl-dev, opencl-headers]
     fedora: [OpenCL-ICD-Loader-devel, opencl-headers]
@@ -165,6 +226,12 @@ openssl:
     debian: [libssl-dev]
     fedora: [openssl-devel]
     opensuse: [libopenssl-devel]
+pandoc:
+  found-as: {package: [pandoc], program: [pandoc]}
+  packages:
+    debian: [pandoc]
+    fedora: [/usr/bin/pandoc]
+    opensuse: [/usr/bin/pandoc]
 pkg-config:
   found-as: {package: [PkgConfig], program: [pkg-config]}
   packages:
@@ -177,6 +244,12 @@ python:
     debian: [python3]
     fedora: [python3]
     opensuse: [python3-base]
+python-headers:
+  found-as: {package: [PythonLibs], header: [Python.h]}
+  packages:
+    debian: [python3-dev]
+    fedora: [python3-devel]
+    opensuse: [python3-devel]
 rccl:
   found-as: {package: [rccl], library: [rccl], header: [rccl/rccl.h]}
   packages:
@@ -194,6 +267,18 @@ rocm-cmake:
   packages:
     debian: [rocm-cmake]
     fedora: [rocm-cmake]
+rst2man:
+  found-as: {package: [rst2man], program: [rst2man, rst2man.py]}
+  packages:
+    debian: [python3-docutils]
+    fedora: [/usr/bin/rst2man]
+    opensuse: [/usr/bin/rst2man]
+scdoc:
+  found-as: {program: [scdoc], module: [scdoc]}
+  packages:
+    debian: [scdoc]
+    fedora: [scdoc]
+    opensuse: [scdoc]
 spirv-headers:
   found-as: {package: [SPIRV-Headers], header: [spirv/unified1/spirv.hpp]}
   packages:
@@ -213,7 +298,7 @@ udev:
     fedora: [systemd-devel]
     opensuse: [pkgconfig(libudev)]
 vulkan:
-  found-as: {package: [Vulkan, VulkanHeaders], library: [vulkan], header: [vulkan/vulkan.h], module: [vulkan]}
+  found-as: {package: [Vulkan, VulkanHeaders], library: [vulkan], header: [vulkan/vulkan.h, vulkan/vulkan_core.h], module: [vulkan]}
   packages:
     debian: [libvulkan-dev]
     fedora: [vulkan-headers, vulkan-loader-devel]

@@ -2,7 +2,6 @@
 debian:
   format: deb
   title: Debian
-  needs-non-free-area: contrib
   releases:
     # A revision below 1 lets the archive's own package of the same release take over.
     trixie:

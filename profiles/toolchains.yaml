@@ -2,6 +2,7 @@
 cuda:
   title: CUDA
   language: CUDA
+  compiler: nvcc
   cpus: [x86_64, aarch64]
   version-variables: [CUDAToolkit_VERSION, CMAKE_CUDA_COMPILER_VERSION]
   # Without this, nvcc puts the names of temporary files into its objects.
@@ -94,6 +95,8 @@ cuda:
 hip:
   title: HIP
   language: HIP
+  compiler: hipcc
+  architecture-variables: [AMDGPU_TARGETS, GPU_TARGETS]
   cpus: [x86_64]
   version-variables: [hip_VERSION, HIP_VERSION]
   # The device pass rejects these, or would fill the fat binary with debug data that no tool strips.

@@ -72,8 +72,6 @@ struct Distribution {
     format: Format,
     #[serde(default)]
     title: String,
-    /// The part of the archive for free software that is built with non-free software, if there is one.
-    needs_non_free_area: Option<String>,
     /// The distribution whose package names apply where this one has none of its own.
     like: Option<String>,
     /// The further `ID`s in `/etc/os-release` of the systems that it is for.
@@ -128,7 +126,6 @@ pub struct Target {
     pub distro: String,
     /// The distribution's own spelling of its name.
     pub title: String,
-    pub needs_non_free_area: Option<String>,
     pub release_name: String,
     pub format: Format,
     pub cpu: Cpu,
@@ -160,7 +157,6 @@ impl Target {
         Ok(Self {
             distro: distro.to_owned(),
             title: found.title.clone(),
-            needs_non_free_area: found.needs_non_free_area.clone(),
             release_name: release_name.clone(),
             format: found.format,
             cpu: Cpu::host()?,

@@ -8,6 +8,8 @@ use crate::license::Licensing;
 use crate::maintainer::Maintainer;
 use crate::outline::Takeover;
 use crate::plan::Plan;
+use crate::recipe::Layout;
+use crate::text;
 
 pub struct Input<'a> {
     pub plan: &'a Plan,
@@ -37,6 +39,24 @@ impl Input<'_> {
 pub fn library_name(name: &str, abi: &str) -> String {
     let separator = if name.ends_with(|c: char| c.is_ascii_digit()) && !abi.is_empty() { "-" } else { "" };
     format!("lib{name}{separator}{abi}").to_lowercase().replace('_', "-")
+}
+
+/// The shell commands that move the loose plugins, and point their manifests at them. `staged` writes a path
+/// in the tree being packaged, and `installed` the same on the user's system.
+pub fn moves(layout: &Layout, staged: &dyn Fn(&str) -> String, installed: &dyn Fn(&str) -> String) -> Vec<String> {
+    let mut commands = indexmap::IndexSet::new();
+    for plugin in &layout.loaded.loose {
+        let (name, home) = (&plugin.file, layout.home_of(plugin));
+        commands.insert(format!("mkdir -p {}", staged(text::parent(&home))));
+        commands.insert(format!(
+            "mv {} {}/",
+            staged(&format!("{}/{name}", layout.libdir)),
+            staged(text::parent(&home))
+        ));
+        let edit = |manifest: &String| format!("sed -i 's|[^\" ]*{name}|{}|' {}", installed(&home), staged(manifest));
+        commands.extend(plugin.manifest.as_ref().map(edit));
+    }
+    commands.into_iter().collect()
 }
 
 pub fn lines(items: impl IntoIterator<Item = String>) -> String {

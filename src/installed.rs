@@ -17,6 +17,13 @@ pub enum Kind {
     /// The link that only the linker uses.
     LinkerName,
     Plugin,
+    /// A link through which a library doubles as a plugin.
+    PluginLink {
+        soname: String,
+    },
+    Script {
+        interpreter: String,
+    },
     /// An ELF file for a GPU, which the host's tools must not touch.
     DeviceCode,
     /// Any other compiled file, such as a static library.
@@ -24,6 +31,18 @@ pub enum Kind {
     /// A directory whose contents are not known before the build.
     Directory,
     Other,
+}
+
+/// How much of a file's start tells whether it is a script.
+pub const SHEBANG_LENGTH: u64 = 128;
+
+impl Kind {
+    pub fn of_script(start: &[u8]) -> Option<Self> {
+        let line = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
+        let mut programs = line.lines().next()?.split_whitespace().map(crate::text::base_name);
+        let interpreter = programs.find(|program| *program != "env" && !program.starts_with('-'))?;
+        Some(Self::Script { interpreter: interpreter.to_owned() })
+    }
 }
 
 /// Splits `libfoo.so.1.2` into `foo` and `1.2`, and `libfoo-3.so` into `foo` and `3`.

@@ -2,6 +2,7 @@
 //!
 //! `docs/architecture.md` shows how the modules fit together.
 
+pub mod apt;
 pub mod archive;
 pub mod build;
 pub mod cache;

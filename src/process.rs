@@ -177,6 +177,10 @@ fn excerpt(log: impl BufRead) -> Vec<String> {
             found = true;
             lines.clear();
         }
+        // debhelper goes on to print the whole cache.
+        if found && line.starts_with("-- Configuring incomplete") {
+            break;
+        }
         if line.trim().is_empty() {
             continue;
         }

@@ -1,6 +1,6 @@
 //! The record that gpack keeps with its packaging: what that is of, and what gpack last wrote.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::{self, Content};
 use crate::outline::Outline;
+use crate::profile::Sought;
 use crate::recipe::Choices;
 use crate::toolchain::Repository;
 use crate::{output, text};
@@ -41,6 +42,9 @@ pub struct Subject {
     pub repositories: Vec<Repository>,
     /// The patches that `update` has refreshed or dropped, with their fingerprints as they were given.
     pub superseded_patches: BTreeMap<String, String>,
+    /// What compiles did not find, although configuring had shown no need for it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub missed: BTreeSet<(Sought, String)>,
     pub outline: Outline,
 }
 

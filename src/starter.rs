@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::cmake::options::truth;
 use crate::recipe::{Recipe, Value};
 use crate::text;
 
@@ -41,10 +42,19 @@ pub fn profile(recipe: &Recipe, base: Option<&str>) -> Result<String> {
     if recipe.layout.private {
         lines.push("# Some of its libraries have no version in their soname.\nprivate: true".to_owned());
     }
+    if !recipe.profile.mend.is_empty() {
+        let names = text::list(recipe.profile.mend.iter().map(|mend| mend.name()));
+        lines.push(format!("# Patches that gpack writes, for what upstream has no switch for.\nmend: [{names}]"));
+    }
     lines.extend((!recipe.guessed.is_empty()).then(|| "options:".to_owned()));
     for (define, reason) in &recipe.guessed {
         if let Value::Text(value) = &define.value {
-            lines.push(format!("  {}: {value}  # {reason}", define.name));
+            lines.push(format!(
+                "  {}: {}  # {}",
+                define.name,
+                if truth(value).is_some() { value.clone() } else { scalar(value)? },
+                text::one_line(reason)
+            ));
         }
     }
     let names: Vec<String> =
@@ -57,6 +67,15 @@ pub fn profile(recipe: &Recipe, base: Option<&str>) -> Result<String> {
         let on_target = recipe.target.is_foreign().then(|| list(&dependency.packages)).transpose()?;
         let on_target = on_target.map(|packages| format!(", {}: {packages}", recipe.target.distro)).unwrap_or_default();
         lines.push(format!("  {}: {{packages: {{{on_debian}{on_target}}}}}", scalar(name)?));
+    }
+    if !recipe.gpu_tests.is_empty() {
+        lines.push(format!(
+            "tests:\n  # These need a GPU.\n  skip: {}",
+            list(&Vec::from_iter(recipe.gpu_tests.clone()))?
+        ));
+    }
+    if !recipe.offered.is_empty() {
+        lines.push(format!("# Optional, for --with: {}", text::list(&recipe.offered)));
     }
     Ok(lines.join("\n") + "\n")
 }

@@ -15,6 +15,9 @@ pub struct Toolchain {
     pub title: String,
     /// CMake's name for its language.
     pub language: String,
+    pub compiler: String,
+    /// The variables, beside CMake's own, in which projects take the list of architectures.
+    pub architecture_variables: Vec<String>,
     pub cpus: Vec<Cpu>,
     /// The CMake variables that hold its version.
     pub version_variables: Vec<String>,

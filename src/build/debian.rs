@@ -1,6 +1,7 @@
 //! Builds with Debian's own tools: debhelper, dpkg-buildpackage and lintian.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
@@ -115,18 +116,18 @@ impl Packager for Debian {
         "sudo apt install".to_owned()
     }
 
-    fn configure(&self, site: &Site<'_>, log: &Path) -> Result<PathBuf> {
+    fn survey_sandbox(&self, site: &Site<'_>) -> Result<Sandbox> {
+        as_target(site, site.workshop().root(&site.recipe.root_stages)?.sandbox(&site.work.join("survey")))
+    }
+
+    fn configure(&self, site: &Site<'_>, sandbox: &Sandbox, more: &[String]) -> Result<Command> {
         let recipe = &site.recipe.for_root();
-        let sandbox =
-            as_target(site, site.workshop().root(&[recipe.root_packages()])?.sandbox(&site.work.join("survey")))?;
-        site.context.reporter.step("Configuring");
         let tree = sandbox.work.join(&recipe.name);
-        replace_packaging(&tree, &debian::for_survey(recipe))?;
+        replace_packaging(&tree, &debian::for_survey(recipe, more))?;
         let build = tree.join(build_directory(recipe));
         ensure_real(&build)?;
         fileapi::ask(&build)?;
-        process::run(sandbox.command(&recipe.name, &["make", "-f", "debian/rules", "survey"]), "configuring", log)?;
-        Ok(build)
+        Ok(sandbox.command(&recipe.name, &["make", "-f", "debian/rules", "survey"]))
     }
 
     fn source_package(&self, site: &Site<'_>, packaging: &FileSet) -> Result<Vec<PathBuf>> {
@@ -158,7 +159,11 @@ impl Packager for Debian {
     ) -> Result<Option<Compiled>> {
         let (recipe, workshop) = (site.recipe, site.workshop());
         site.ensure_rehearsable()?;
-        let root = workshop.root(&[declared_packages(packaging, recipe)?])?;
+        let declared = declared_packages(packaging, recipe)?;
+        // The survey's roots serve again, as far as the control file still asks for what is in them.
+        let stages =
+            recipe.root_stages.iter().take_while(|stage| stage.iter().all(|package| declared.contains(package)));
+        let root = workshop.root(&stages.cloned().chain([declared.clone()]).collect::<Vec<_>>())?;
         let sandbox =
             site.compile_sandbox(&root)?.with_variable("DEB_BUILD_OPTIONS", format!("parallel={}", site.jobs()));
         let tree = sandbox.work.join(&recipe.name);

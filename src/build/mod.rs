@@ -1,7 +1,8 @@
 //! The way from a source to packages: survey, plan, emit, compile once, check, package, lint.
 
+mod configure;
 mod debian;
-mod discover;
+mod learn;
 mod packager;
 mod rpm;
 mod survey;
@@ -16,7 +17,7 @@ pub use packager::{Lint, Packager, Workshop, packager, products};
 pub use survey::Survey;
 pub use writer::{Destination, Writer};
 
-use self::packager::{Compiled, Site};
+use self::packager::{Compiled, Missed, Site};
 use crate::cache::Context;
 use crate::check::abi::Abi;
 use crate::check::{self, Finding, Findings, Surroundings};
@@ -85,14 +86,13 @@ pub fn survey(context: Context<'_>, order: &Order) -> Result<Survey> {
 /// Builds for several targets, each in a folder of its own. All take their source from where the first does.
 pub fn run_matrix(context: Context<'_>, orders: &[Order], goal: Goal) -> Result<Vec<Outcome>> {
     let Some(first) = orders.first() else { return Ok(Vec::new()) };
-    let open = || Project::open(context, &first.named, &first.target);
-    let name = first.request.choices.source_name(&open()?.name()?);
+    let name = first.request.choices.source_name(&Project::open(context, &first.named, &first.target)?.name()?);
     let out = first.out.clone().unwrap_or_else(|| format!("{name}-packages").into());
     let run_all = |goal: Goal| {
         let run_one = |order: &Order| {
             context.reporter.step(&format!("Packaging for {}", order.target.label()));
             let order = Order { out: Some(out.join(order.target.label().replace(':', "-"))), ..order.clone() };
-            run_project(context, &order, open()?, goal)
+            run_project(context, &order, &first.target, goal)
         };
         orders.iter().map(run_one).collect::<Result<Vec<_>>>()
     };
@@ -104,10 +104,26 @@ pub fn run_matrix(context: Context<'_>, orders: &[Order], goal: Goal) -> Result<
 }
 
 pub fn run(context: Context<'_>, order: &Order, goal: Goal) -> Result<Outcome> {
-    run_project(context, order, Project::open(context, &order.named, &order.target)?, goal)
+    run_project(context, order, &order.target, goal)
 }
 
-fn run_project(context: Context<'_>, order: &Order, project: Project, goal: Goal) -> Result<Outcome> {
+/// Builds, and builds again with more dependencies while the compile misses something that the archive has.
+/// `origin` is the target whose archive an `apt:` source comes from.
+fn run_project(context: Context<'_>, order: &Order, origin: &Target, goal: Goal) -> Result<Outcome> {
+    let mut order = order.clone();
+    loop {
+        let error = match run_once(context, &order, Project::open(context, &order.named, origin)?, goal) {
+            Err(error) => error,
+            done => return done,
+        };
+        let (known, missed) = (&mut order.request.carried.missed, error.downcast_ref::<Missed>());
+        let Some(Missed(things)) = missed.filter(|missed| !missed.0.is_subset(known)) else { return Err(error) };
+        context.reporter.note(&format!("the compile lacks {}", text::list(things.iter().map(|(_, name)| name))));
+        known.extend(things.iter().cloned());
+    }
+}
+
+fn run_once(context: Context<'_>, order: &Order, project: Project, goal: Goal) -> Result<Outcome> {
     let maintainer = Maintainer::find(&project.loaded.profile)?;
     let is_input =
         order.out.as_ref().and_then(|out| out.canonicalize().ok()).is_some_and(|out| out == project.fetched.tree);
@@ -116,8 +132,9 @@ fn run_project(context: Context<'_>, order: &Order, project: Project, goal: Goal
     let out = order.out.clone().unwrap_or_else(|| format!("{source}-{}", order.target.distro).into());
     transaction::recover(&out)?;
     let destination = Destination::open(&out, &order.target, &source)?;
-    let order =
-        &Order { request: Request { carried: destination.carried(), ..order.request.clone() }, ..order.clone() };
+    let mut carried = destination.carried();
+    carried.missed.extend(order.request.carried.missed.iter().cloned());
+    let order = &Order { request: Request { carried, ..order.request.clone() }, ..order.clone() };
     let survey = Survey::make(context, order, project)?;
     let (recipe, packager) = (&survey.plan.recipe, packager(&order.target));
     let mut outcome = Outcome {
@@ -177,7 +194,12 @@ fn inspect_staged(
     findings: &mut Findings,
 ) -> Result<(Plan, Abi)> {
     site.context.reporter.step("Inspecting the installed files");
-    let staged = Inventory::of_tree_at(&compiled.staged, &compiled.staged)?;
+    let mut staged = Inventory::of_tree_at(&compiled.staged, &compiled.staged)?;
+    staged.entries = staged
+        .entries
+        .into_iter()
+        .map(|(path, entry)| (site.recipe.layout.moved(&path).unwrap_or(path), entry))
+        .collect();
     let installed = [staged.installed(&survey.installed), survey.unbuilt.clone()].concat();
     let plan = Plan::make(site.recipe, &installed, survey.plan.partial.clone())?;
     let around = Surroundings {

@@ -1,18 +1,21 @@
 //! What a package format has to provide for a build, and what all of them share.
 
+use std::collections::BTreeSet;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use serde::Serialize;
 
-use super::Order;
+use super::{Order, learn};
 use crate::cache::Context;
 use crate::distro::{Format, Target};
 use crate::emit::Input;
 use crate::files::{self, FileSet};
 use crate::packaging::Place;
 use crate::plan::{PartialBuild, Plan, Role};
+use crate::profile::Sought;
 use crate::recipe::Recipe;
 use crate::root::{Isolation, Root, Sandbox};
 use crate::toolchain::Repository;
@@ -47,6 +50,17 @@ pub struct Site<'a> {
     pub work: &'a Path,
 }
 
+/// What a failed compile did not find.
+#[derive(Debug)]
+pub struct Missed(pub BTreeSet<(Sought, String)>);
+
+impl fmt::Display for Missed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = text::list(self.0.iter().map(|(_, name)| name));
+        write!(f, "gpack finds no package for {names} (`dependencies` in a profile can name one)")
+    }
+}
+
 /// A finished compile.
 pub struct Compiled {
     pub root: Root,
@@ -64,8 +78,10 @@ pub trait Packager {
     /// The command that installs package files on the target.
     fn installer(&self, target: &Target) -> String;
 
-    /// Configures `survey/NAME` as the packaging will, and returns the build directory.
-    fn configure(&self, site: &Site<'_>, log: &Path) -> Result<PathBuf>;
+    /// The sandbox whose work directory is `survey`.
+    fn survey_sandbox(&self, site: &Site<'_>) -> Result<Sandbox>;
+    /// The command that configures `survey/NAME` as the packaging will, with `more` arguments for CMake.
+    fn configure(&self, site: &Site<'_>, sandbox: &Sandbox, more: &[String]) -> Result<Command>;
     fn source_package(&self, site: &Site<'_>, packaging: &FileSet) -> Result<Vec<PathBuf>>;
     /// Compiles the source package that was made last, unless making binary packages does that in one step.
     fn compile(&self, site: &Site<'_>, packaging: &FileSet, partial: Option<&PartialBuild>)
@@ -103,6 +119,13 @@ pub fn products(directory: &Path, endings: &[&str]) -> Result<Vec<PathBuf>> {
     let names = files::names(directory)?.into_iter().filter(|name| endings.iter().any(|ending| name.ends_with(ending)));
     let paths = names.map(|name| directory.join(name));
     Ok(paths.filter(|path| path.symlink_metadata().is_ok_and(|found| found.is_file())).collect())
+}
+
+/// The shallowest directory below `directory` that holds `marker`. Where a build lies depends on the distribution's tools.
+pub fn find_build(directory: &Path, marker: &str) -> Result<PathBuf> {
+    let found = walkdir::WalkDir::new(directory).max_depth(4).into_iter().flatten();
+    let builds = found.filter(|entry| entry.file_type().is_dir() && entry.path().join(marker).is_file());
+    Ok(builds.min_by_key(walkdir::DirEntry::depth).context("the packaging configured nothing with CMake")?.into_path())
 }
 
 /// Refuses a directory that upstream's code has replaced by a link, before gpack writes into it.
@@ -218,7 +241,11 @@ impl Site<'_> {
     pub fn run_compile(&self, command: Command) -> Result<()> {
         self.context.reporter.step("Compiling");
         let mut most = 0;
-        process::run_watched(command, "the build", &self.workshop().log("compile"), &mut |line| {
+        let mut complaints = String::new();
+        let ran = process::run_watched(command, "the build", &self.workshop().log("compile"), &mut |line| {
+            if ["not found", "No such file", "cannot find"].iter().any(|sign| line.contains(sign)) {
+                complaints.extend([line, "\n"]);
+            }
             let counts = line.strip_prefix('[').and_then(|rest| rest.split_once(']')?.0.split_once('/'));
             if let Some((Ok(done), Ok(total))) = counts.map(|(done, total)| (done.parse::<u64>(), total.parse::<u64>()))
             {
@@ -228,6 +255,10 @@ impl Site<'_> {
                     self.context.reporter.progress(done, total);
                 }
             }
+        });
+        ran.map_err(|error| match learn::missed_by_compile(&complaints) {
+            missed if self.recipe.profile.may_guess() && !missed.is_empty() => error.context(Missed(missed)),
+            _ => error,
         })
     }
 

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::packager::{Compiled, Lint, Packager, Site, Workshop, ensure_real, owned, products};
+use super::packager::{Compiled, Lint, Packager, Site, Workshop, ensure_real, find_build, owned, products};
 use crate::cmake::fileapi;
 use crate::distro::Target;
 use crate::emit::Input;
@@ -38,8 +38,9 @@ fn way(site: &Site<'_>) -> Way {
     }
 }
 
-fn root(site: &Site<'_>, packages: Vec<String>) -> Result<Root> {
-    site.workshop().root(&[owned(&RPM_TOOLS), packages])
+fn root(site: &Site<'_>, stages: &[Vec<String>]) -> Result<Root> {
+    // The same chain as for Debian comes first, so that both formats share its roots.
+    site.workshop().root(&[stages, &[owned(&RPM_TOOLS)]].concat())
 }
 
 /// rpmbuild with the sandbox's work directory as its only one.
@@ -82,15 +83,6 @@ fn lay_out(site: &Site<'_>, packaging: &FileSet, directory: &Path) -> Result<()>
         .tarballs
         .iter()
         .try_for_each(|tarball| files::copy(&tarball.path, &directory.join(&tarball.name)))
-}
-
-/// The one configured build below a directory. Where that is depends on rpm's release and the distribution's macros.
-fn find_build(directory: &Path) -> Result<PathBuf> {
-    let found = walkdir::WalkDir::new(directory).max_depth(5).into_iter().flatten();
-    let caches = found.filter(|entry| entry.file_name() == "CMakeCache.txt" && entry.file_type().is_file());
-    let cache =
-        caches.min_by_key(walkdir::DirEntry::depth).context("the spec's %build configured nothing with CMake")?;
-    Ok(cache.path().with_file_name(""))
 }
 
 fn run_mock(site: &Site<'_>) -> Result<Vec<PathBuf>> {
@@ -153,23 +145,23 @@ impl Packager for Rpm {
         target.rpm.installer.clone()
     }
 
-    fn configure(&self, site: &Site<'_>, log: &Path) -> Result<PathBuf> {
+    fn survey_sandbox(&self, site: &Site<'_>) -> Result<Sandbox> {
+        Ok(root(site, &site.recipe.root_stages)?.sandbox(&site.work.join("survey")))
+    }
+
+    fn configure(&self, site: &Site<'_>, sandbox: &Sandbox, more: &[String]) -> Result<Command> {
         let recipe = site.recipe.for_root();
-        let sandbox = root(site, recipe.root_packages())?.sandbox(&site.work.join("survey"));
-        site.context.reporter.step("Configuring");
-        let tree = sandbox.work.join(&recipe.name);
-        ensure_real(&tree)?;
-        files::write(&sandbox.work.join("survey.spec"), &Content::plain(rpm::for_survey(&recipe)))?;
+        ensure_real(&sandbox.work.join(&recipe.name))?;
+        files::write(&sandbox.work.join("survey.spec"), &Content::plain(rpm::for_survey(&recipe, more)))?;
         // Only the distribution's macros know the build directory, so the spec copies the query there.
         files::remove(&sandbox.work.join("query"))?;
         fileapi::ask(&sandbox.work.join("query"))?;
         let arguments = ["--build-in-place", "--noprep", "--noclean", "-bc", "../survey.spec"];
-        process::run(rpmbuild(site, &sandbox, &recipe.name, &arguments)?, "configuring", log)?;
-        find_build(&tree)
+        rpmbuild(site, sandbox, &recipe.name, &arguments)
     }
 
     fn source_package(&self, site: &Site<'_>, packaging: &FileSet) -> Result<Vec<PathBuf>> {
-        let sandbox = root(site, Vec::new())?.sandbox(&site.work.join("source"));
+        let sandbox = root(site, &[])?.sandbox(&site.work.join("source"));
         site.context.reporter.step("Making the source RPM");
         files::empty_dir(&sandbox.work)?;
         lay_out(site, packaging, &sandbox.work)?;
@@ -189,12 +181,12 @@ impl Packager for Rpm {
         }
         let recipe = site.recipe;
         site.ensure_rehearsable()?;
-        let root = root(site, recipe.root_packages())?;
+        let root = root(site, &[recipe.root_stages.as_slice(), &[recipe.root_packages()]].concat())?;
         let sandbox = site.compile_sandbox(&root)?;
         files::empty_dir(&sandbox.work)?;
         lay_out(site, packaging, &sandbox.work)?;
         site.run_compile(rpmbuild(site, &sandbox, "", &["--noclean", "-bc", &rpm::spec_name(recipe)])?)?;
-        let build = files::relative(&find_build(&sandbox.work.join("BUILD"))?, &sandbox.work)?;
+        let build = files::relative(&find_build(&sandbox.work.join("BUILD"), "CMakeCache.txt")?, &sandbox.work)?;
         let staged = site.stage(&sandbox, &build, partial)?;
         Ok(Some(Compiled { root, sandbox, staged }))
     }

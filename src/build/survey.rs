@@ -1,25 +1,23 @@
 //! Patches and configures a release, without compiling, to learn what it installs.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail};
 
-use super::packager::{Site, ensure_real};
-use super::{Order, discover, packager};
+use super::configure::{self, Unpatched};
+use super::{Order, packager};
 use crate::cache::{Context, Held};
 use crate::check::{Findings, compilation};
-use crate::cmake::fileapi::{self, Configured};
+use crate::cmake::fileapi::Configured;
 use crate::cmake::listing::Listing;
-use crate::cmake::options::{self, Declared};
-use crate::deps::lookups;
-use crate::error::WorkFailed;
+use crate::cmake::options;
 use crate::installed::{Installed, Kind};
 use crate::license::Licensing;
 use crate::outline::Outline;
 use crate::plan::{PartialBuild, Plan};
 use crate::project::Project;
-use crate::recipe::{Recipe, Upstream, patches};
-use crate::{files, text};
+use crate::recipe::{Recipe, Upstream};
+use crate::text;
 
 pub struct Survey {
     pub work: Held,
@@ -33,41 +31,6 @@ pub struct Survey {
     pub plan: Plan,
     /// See [`Project::profile_name`].
     pub profile_name: Option<String>,
-}
-
-fn unused_variables(log: &Path) -> Result<Vec<String>> {
-    let output = String::from_utf8_lossy(&files::Content::read(log)?.bytes).into_owned();
-    let listed = output.split("Manually-specified variables were not used by the project:").nth(1).unwrap_or_default();
-    Ok(listed
-        .lines()
-        .filter(|line| !line.is_empty())
-        .map_while(|line| line.strip_prefix("    "))
-        .map(str::to_owned)
-        .collect())
-}
-
-/// CMake only warns about a variable that nothing reads, and then builds something else than was asked for.
-fn refuse_unused(recipe: &Recipe, declared: &Declared, unused: &[String]) -> Result<()> {
-    let unused: Vec<&str> = unused.iter().map(String::as_str).collect();
-    let of_features =
-        recipe.features.iter().flat_map(|feature| &feature.defines).filter(|define| !define.name.starts_with("CMAKE_"));
-    if let Some(define) = recipe.options.iter().chain(of_features).find(|define| unused.contains(&define.variable())) {
-        let name = define.variable();
-        let hint = match declared.get(name).and_then(|option| option.guard.as_ref()) {
-            Some(guard) => format!("; upstream reads it only if {guard}"),
-            None => text::suggestion(name, declared.keys()),
-        };
-        bail!(
-            "upstream's CMake does not use {name}, so setting it would do nothing{hint}\n`gpack options` lists what this release has"
-        );
-    }
-    if let Some((option, _)) = recipe.layout.plugins().filter(|(option, _)| unused.contains(option)) {
-        bail!(
-            "upstream's CMake does not use {option}, which the profile gives as `plugins.option`{}",
-            text::suggestion(option, declared.keys())
-        );
-    }
-    Ok(())
 }
 
 /// For a backend-only package: the part of the build that makes the backend, and what that part installs.
@@ -129,16 +92,12 @@ impl Survey {
             .hold("work", &format!("{}-{}-{}", text::base_name(&source_name), target.distro, target.release_name))?;
 
         context.reporter.step(&format!("Preparing {source_name} {}", release.version));
-        files::empty_dir(&work.path.join("survey"))?;
         let tree = work.path.join("survey").join(&name);
-        release.unpack(&tree)?;
-        let patched = patches::apply(
-            &mut project.loaded,
-            request,
-            &tree,
-            &options::declared(&project.listing),
-            context.reporter,
-        )?;
+        let mends = if project.loaded.profile.may_guess() { request.carried.mends.clone() } else { Default::default() };
+        project.loaded.profile.mend.extend(mends);
+        let unpatched =
+            Unpatched { loaded: project.loaded, declared: options::declared(&project.listing), tree: &tree };
+        let (loaded, patched) = unpatched.lay_out(&release, request, &Default::default(), context.reporter)?;
         let listing = if patched.touches_cmake { Listing::read(&tree)? } else { project.listing };
         let declared = options::declared(&listing);
         let upstream = Upstream {
@@ -148,66 +107,17 @@ impl Survey {
             declared: &declared,
             homepage: project.fetched.homepage.as_deref(),
         };
-        let mut recipe =
-            Recipe::resolve(&project.loaded, request, target, release, &upstream, patched, context.reporter)?;
+        let mut recipe = Recipe::resolve(&loaded, request, target, release, &upstream, patched, context.reporter)?;
         unbuilt_plugins(&recipe)?;
 
-        let mut configured = Self::configure(context, order, &mut recipe, &work.path, &upstream)?;
-        let layout = recipe.layout.corrected(&recipe.profile, &configured.installed)?;
-        let is_moved = layout.defines() != recipe.layout.defines();
-        if layout.private != recipe.layout.private {
-            context.reporter.note("the libraries go in a private directory: some have no version in their soname");
-        }
-        recipe.layout = layout;
-        if is_moved {
-            configured = Self::configure(context, order, &mut recipe, &work.path, &upstream)?;
-        }
+        let configured = configure::until_ready(context, order, &mut recipe, &work.path, &upstream, &unpatched)?;
         recipe.has_tests = configured.has_tests && recipe.profile.tests.ctest != Some(false);
         let (partial, installed) = partial_build(&recipe, &configured)?.unzip();
         let (installed, unbuilt) =
-            (installed.unwrap_or_else(|| configured.installed.clone()), unbuilt_plugins(&recipe)?);
+            (installed.unwrap_or_else(|| recipe.layout.arranged(&configured.installed)), unbuilt_plugins(&recipe)?);
         let plan = Plan::make(&recipe, &[installed.as_slice(), &unbuilt].concat(), partial)?;
-        for (define, reason) in &recipe.guessed {
-            context.reporter.note(&format!("chose {}: {reason}", define.argument("", "", str::to_owned)));
-        }
+        recipe.decisions().iter().for_each(|decision| context.reporter.note(decision));
         Ok(Self { work, tree, configured, installed, unbuilt, plan, profile_name: project.profile_name })
-    }
-
-    /// Configures, adding to the recipe what turns out to be missing and taking out guesses that nothing reads.
-    fn configure(
-        context: Context<'_>,
-        order: &Order,
-        recipe: &mut Recipe,
-        work: &Path,
-        upstream: &Upstream<'_>,
-    ) -> Result<Configured> {
-        let pristine = files::names(upstream.tree)?;
-        let configured = loop {
-            let site = Site { context, order, recipe, work };
-            let log = site.workshop().log("configure");
-            files::remove(&log)?;
-            let outcome = packager(&recipe.target).configure(&site, &log).and_then(|build| fileapi::read(&build));
-            // The next run, and the reading of the licences, must see upstream's files alone.
-            ensure_real(upstream.tree)?;
-            let made = files::names(upstream.tree)?.into_iter().filter(|name| !pristine.contains(name));
-            made.into_iter().try_for_each(|name| files::remove(&upstream.tree.join(name)))?;
-            match outcome {
-                Ok(configured) => break (configured, unused_variables(&log)?),
-                Err(error) if error.is::<WorkFailed>() && recipe.profile.may_guess() && log.exists() => {
-                    let (dependency, sought) =
-                        discover::dependency(context, recipe, &lookups(upstream.listing), &log)?.ok_or(error)?;
-                    context
-                        .reporter
-                        .note(&format!("added {}: configuring looks for {sought}", text::list(&dependency.packages)));
-                    recipe.dependencies.push(dependency);
-                }
-                Err(error) => return Err(error),
-            }
-        };
-        let (configured, unused) = configured;
-        recipe.guessed.retain(|(define, _)| !unused.contains(&define.name));
-        refuse_unused(recipe, upstream.declared, &unused)?;
-        Ok(configured)
     }
 
     pub fn outline(&self, licensing: &Licensing) -> Outline {

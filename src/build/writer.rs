@@ -17,7 +17,7 @@ use crate::outline::Outline;
 use crate::packaging::{Existing, Merged, Place};
 use crate::patch::stack::Stack;
 use crate::plan::Plan;
-use crate::profile::is_profile_file;
+use crate::profile::{Mend, is_profile_file};
 use crate::recipe::patches::Carried;
 use crate::record::{Record, Subject, Written};
 use crate::text;
@@ -84,6 +84,8 @@ impl Destination {
         let listed = self.stack.iter().flat_map(|stack| &stack.patches).map(|listed| listed.patch.clone());
         let (written, by_hand): (Vec<_>, Vec<_>) = listed.partition(|patch| self.written_patch(&patch.name).is_some());
         Carried {
+            missed: self.record.iter().flat_map(|record| record.subject.missed.clone()).collect(),
+            mends: written.iter().filter_map(|patch| Mend::of_patch(&patch.name)).collect(),
             refreshed: written
                 .into_iter()
                 .filter(|patch| superseded.contains_key(text::base_name(&patch.name)))
@@ -149,6 +151,7 @@ impl<'a> Writer<'a> {
             allow: recipe.profile.allow.clone(),
             repositories: recipe.repositories(),
             superseded_patches: recipe.superseded_patches.clone(),
+            missed: self.order.request.carried.missed.clone(),
             outline,
         })
     }

@@ -29,12 +29,9 @@ static SOURCE_FILE: LazyLock<Regex> = LazyLock::new(|| {
 pub fn check(subject: &Subject<'_>, findings: &mut Findings) {
     for (path, entry) in subject.entries() {
         let leak = match entry {
-            Entry::Object(object) => object
-                .mentions
-                .paths
-                .iter()
-                .filter(|named| !is_assertion_text(subject, named))
-                .find_map(|named| build_path(subject, named)),
+            Entry::Object(object) => first_leak(subject, &object.mentions.paths),
+            // Its debug data is not told apart, and RPM distributions leave the build's path in that.
+            Entry::Archive(paths) if !is_for_rpm(subject) => first_leak(subject, paths),
             Entry::BuildFile(content) => {
                 if path.starts_with("/usr/") {
                     let named = if path.ends_with(".pc") {
@@ -60,7 +57,15 @@ pub fn check(subject: &Subject<'_>, findings: &mut Findings) {
 fn is_assertion_text(subject: &Subject<'_>, named: &str) -> bool {
     let is_source =
         [".c", ".cc", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".inc"].iter().any(|ending| named.ends_with(ending));
-    is_source && subject.around.plan.is_some_and(|plan| plan.recipe.target.format == Format::Rpm)
+    is_source && is_for_rpm(subject)
+}
+
+fn is_for_rpm(subject: &Subject<'_>) -> bool {
+    subject.around.plan.is_some_and(|plan| plan.recipe.target.format == Format::Rpm)
+}
+
+fn first_leak<'a>(subject: &Subject<'_>, paths: impl IntoIterator<Item = &'a String>) -> Option<&'a str> {
+    paths.into_iter().filter(|named| !is_assertion_text(subject, named)).find_map(|named| build_path(subject, named))
 }
 
 fn build_path<'a>(subject: &Subject<'_>, named: &'a str) -> Option<&'a str> {

@@ -25,6 +25,11 @@ fn above_baseline(flags: &BTreeSet<String>) -> Vec<&String> {
     flags.iter().filter(|flag| ABOVE_BASELINE.is_match(flag) && !BASELINE.is_match(flag)).collect()
 }
 
+/// Whether all of a file's code may use instructions that some CPUs lack.
+pub fn is_above_baseline(compilation: &Compilation) -> bool {
+    !above_baseline(&compilation.flags).is_empty()
+}
+
 pub fn check_cpu_flags(recipe: &Recipe, compilations: &[Compilation], findings: &mut Findings) -> Result<()> {
     let variants = Pattern::all(recipe.profile.plugins.iter().flat_map(|plugins| &plugins.cpu_variants))?;
     for compilation in compilations {
@@ -34,7 +39,7 @@ pub fn check_cpu_flags(recipe: &Recipe, compilations: &[Compilation], findings: 
             flags.retain(is_native);
         }
         if !flags.is_empty() {
-            let is_sure = flags.iter().any(is_native) || !above_baseline(&compilation.flags).is_empty();
+            let is_sure = flags.iter().any(is_native) || is_above_baseline(compilation);
             let extent = if is_sure { "it is" } else { "some of it is" };
             findings.add_if_sure(
                 is_sure,

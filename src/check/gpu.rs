@@ -50,7 +50,7 @@ fn runtime<'a>(subject: &Subject<'_>, object: &'a Object) -> Option<&'a String> 
 
 fn check_architectures(subject: &Subject<'_>, plan: &Plan, findings: &mut Findings) {
     for feature in plan.recipe.features.iter().filter(|feature| feature.builds_in_root()) {
-        let Some(gpu) = &feature.gpu else { continue };
+        let Some(gpu) = feature.gpu.as_ref().filter(|gpu| gpu.is_checked) else { continue };
         let is_its = |(path, _): &(&str, &Object)| {
             !feature.is_backend() || feature.files.iter().any(|pattern| pattern.matches(path))
         };

@@ -128,6 +128,7 @@ pub fn plan_json(plan: &Plan) -> Value {
         "version": packager.version(recipe),
         "target": recipe.target.label(),
         "features": recipe.features.iter().map(|feature| &feature.name).collect::<Vec<_>>(),
+        "optional_features": recipe.offered,
         "patches": recipe.patches.iter().map(|patch| &patch.name).collect::<Vec<_>>(),
         "packages": packages.collect::<Vec<_>>(),
         "left_out": reasons(&plan.left_out),
@@ -142,6 +143,7 @@ pub fn plan(plan: &Plan) -> Vec<Block> {
     };
     let facts = [
         ("Features", text::list(recipe.features.iter().map(|feature| &feature.name))),
+        ("Optional features", text::list(&recipe.offered)),
         ("Patches", text::list(recipe.patches.iter().map(|patch| &patch.name))),
         ("Build dependencies", text::list(packager.build_depends(recipe))),
     ];
@@ -186,7 +188,7 @@ fn option_table<'a>(options: impl IntoIterator<Item = &'a CmakeOption>) -> Block
 }
 
 fn unreadable(places: &[Place]) -> Vec<Block> {
-    let listed = text::list(places.iter().map(|place| format!("{}:{}", place.file, place.line)));
+    let listed = text::list(places.iter().map(Place::to_string));
     let blocks =
         [Block::Heading("Not readable as CMake, so this list may lack something".to_owned()), Block::Line(listed)];
     blocks.into_iter().filter(|_| !places.is_empty()).collect()

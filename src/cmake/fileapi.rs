@@ -1,27 +1,32 @@
 //! Asks a configured build what it will install and how it compiles, through CMake's File API.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::trace::Call;
 use crate::files::{self, Content};
-use crate::installed::{Installed, Kind};
+use crate::installed::{self, Installed, Kind};
 use crate::text;
 
 const API: &str = ".cmake/api/v1";
+pub const QUERY: &str = ".cmake/api/v1/query/codemodel-v2";
+const GPU_RUNTIMES: [&str; 3] = ["cuda", "amdhip64", "hip_hcc"];
 
 /// What a configured build says about itself.
 #[derive(Debug, Default)]
 pub struct Configured {
     pub installed: Vec<Installed>,
     pub compilations: Vec<Compilation>,
-    pub cache: BTreeMap<String, String>,
     /// The source directories that are part of the build, relative to the top.
     pub directories: Vec<String>,
     pub has_tests: bool,
+    /// The programs that need a GPU to run.
+    gpu_programs: BTreeSet<String>,
 }
 
 /// How one installed file is made.
@@ -37,6 +42,9 @@ pub struct Compilation {
     /// The flags of any of its sources, those of the static libraries in it included.
     pub occasional_flags: BTreeSet<String>,
     pub defines: Vec<String>,
+    /// Whether another installed file links it, and whether a CMake export offers it to other projects.
+    pub is_linked: bool,
+    pub is_exported: bool,
 }
 
 #[derive(Deserialize)]
@@ -53,18 +61,8 @@ struct Index {
 }
 
 #[derive(Deserialize)]
-struct Cache {
-    entries: Vec<CacheEntry>,
-}
-
-#[derive(Deserialize)]
-struct CacheEntry {
-    name: String,
-    value: String,
-}
-
-#[derive(Deserialize)]
 struct CodeModel {
+    paths: DirectoryPaths,
     configurations: Vec<Configuration>,
 }
 
@@ -90,13 +88,14 @@ struct Installer {
     is_exclude_from_all: bool,
     target_id: String,
     target_install_namelink: String,
+    export_targets: Vec<TargetId>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum InstalledPath {
     Plain(String),
-    Renamed { to: String },
+    Renamed { from: String, to: String },
 }
 
 #[derive(Default, Deserialize)]
@@ -109,6 +108,13 @@ struct Target {
     compile_groups: Vec<CompileGroup>,
     dependencies: Vec<TargetId>,
     artifacts: Vec<Artifact>,
+    link: Link,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Link {
+    command_fragments: Vec<Fragment>,
 }
 
 #[derive(Deserialize)]
@@ -130,6 +136,7 @@ struct TargetId {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 struct CompileGroup {
+    language: String,
     compile_command_fragments: Vec<Fragment>,
     defines: Vec<Fragment>,
 }
@@ -151,12 +158,35 @@ impl Reply {
 
 /// Makes the next configure of `build` answer.
 pub fn ask(build: &Path) -> Result<()> {
-    ["codemodel-v2", "cache-v2"]
-        .iter()
-        .try_for_each(|query| files::write(&build.join(API).join("query").join(query), &Content::default()))
+    files::write(&build.join(QUERY), &Content::default())
 }
 
-pub fn read(build: &Path) -> Result<Configured> {
+impl Target {
+    fn links(&self, name: &str) -> bool {
+        self.link.command_fragments.iter().any(|linked| text::base_name(&linked.fragment).starts_with(name))
+    }
+
+    fn needs_gpu(&self) -> bool {
+        self.compile_groups.iter().any(|group| ["CUDA", "HIP"].contains(&group.language.as_str()))
+            || GPU_RUNTIMES.iter().any(|name| self.links(&format!("lib{name}")) || self.links(&format!("-l{name}")))
+    }
+}
+
+impl Configured {
+    /// The tests that run a program for a GPU, or that say by their names that they need one.
+    pub fn gpu_tests(&self, calls: &[Call]) -> BTreeSet<String> {
+        let needs_gpu = |call: &Call| {
+            let name = call.after("NAME").or(call.arguments.first().map(String::as_str))?;
+            let says_so = name.to_lowercase().split(['_', '-', '.']).any(|word| ["gpu", "cuda", "hip"].contains(&word));
+            let runs_one = call.arguments.iter().any(|word| self.gpu_programs.contains(text::base_name(word)));
+            (says_so || runs_one).then(|| name.to_owned())
+        };
+        calls.iter().filter(|call| call.name == "add_test").filter_map(needs_gpu).collect()
+    }
+}
+
+/// `outside` gives this machine's path for one that CMake saw.
+pub fn read(build: &Path, prefix: &str, outside: &dyn Fn(&str) -> PathBuf) -> Result<Configured> {
     let reply = Reply(build.join(API).join("reply"));
     let newest = files::names(&reply.0)?.into_iter().rfind(|name| name.starts_with("index-"));
     let index: Index = reply.read(&newest.context("CMake left no File API reply")?)?;
@@ -164,7 +194,6 @@ pub fn read(build: &Path) -> Result<Configured> {
         let found = index.objects.iter().find(|object| object.kind == kind);
         found.map(|object| object.json_file.as_str()).with_context(|| format!("CMake's reply has no {kind}"))
     };
-    let cache: Cache = reply.read(object("cache")?)?;
     let model: CodeModel = reply.read(object("codemodel")?)?;
     let configuration = model.configurations.first().context("CMake's reply has no configuration")?;
     let mut targets = BTreeMap::new();
@@ -173,37 +202,59 @@ pub fn read(build: &Path) -> Result<Configured> {
         targets.insert(target.id.clone(), target);
     }
     let mut configured = Configured {
-        cache: cache.entries.into_iter().map(|entry| (entry.name, entry.value)).collect(),
+        gpu_programs: targets
+            .values()
+            .filter(|target| target.kind == "EXECUTABLE" && target.needs_gpu())
+            .map(|target| target.name.clone())
+            .collect(),
         has_tests: build.join("CTestTestfile.cmake").exists(),
         ..Configured::default()
     };
-    let prefix = configured.cache.get("CMAKE_INSTALL_PREFIX").cloned().unwrap_or_default();
-    for reference in &configuration.directories {
-        let directory: Directory = reply.read(&reference.json_file)?;
-        for installer in directory.installers.iter().filter(|installer| !installer.is_exclude_from_all) {
-            let target = targets.get(&installer.target_id);
-            let installed = predict(installer, target, &prefix);
-            if let (Some(target), Some(first)) =
-                (target, installed.first().filter(|first| first.kind != Kind::LinkerName))
-            {
-                configured.compilations.push(compilation(&first.path, &directory.paths.build, target, &targets));
-            }
-            configured.installed.extend(installed);
+    let directories = configuration.directories.iter().map(|reference| reply.read(&reference.json_file));
+    let directories: Vec<Directory> = directories.collect::<Result<_>>()?;
+    let installers = || {
+        directories
+            .iter()
+            .flat_map(|directory| directory.installers.iter().map(move |installer| (directory, installer)))
+    };
+    let exported: BTreeSet<&String> =
+        installers().flat_map(|(_, installer)| &installer.export_targets).map(|target| &target.id).collect();
+    let links = installers()
+        .filter_map(|(_, installer)| targets.get(&installer.target_id))
+        .flat_map(|target| &target.link.command_fragments);
+    let linked: BTreeSet<&str> = links.map(|linked| text::base_name(&linked.fragment)).collect();
+    let on_disk = |from: &str| outside(&text::resolve(&model.paths.source, from));
+    for (directory, installer) in installers().filter(|(_, installer)| !installer.is_exclude_from_all) {
+        let target = targets.get(&installer.target_id);
+        let installed = predict(installer, target, prefix, &on_disk);
+        if let (Some(target), Some(first)) = (target, installed.first().filter(|first| first.kind != Kind::LinkerName))
+        {
+            configured.compilations.push(Compilation {
+                is_linked: linked.contains(text::base_name(&first.path)),
+                is_exported: exported.contains(&target.id),
+                ..compilation(&first.path, &directory.paths.build, target, &targets)
+            });
         }
-        configured.directories.push(directory.paths.source);
+        configured.installed.extend(installed);
     }
+    configured.directories = directories.into_iter().map(|directory| directory.paths.source).collect();
     configured.installed.sort();
     configured.installed.dedup_by(|a, b| a.path == b.path);
     Ok(configured)
 }
 
-fn predict(installer: &Installer, target: Option<&Target>, prefix: &str) -> Vec<Installed> {
+fn predict(
+    installer: &Installer,
+    target: Option<&Target>,
+    prefix: &str,
+    on_disk: &dyn Fn(&str) -> PathBuf,
+) -> Vec<Installed> {
     let destination = text::resolve(prefix, &installer.destination);
-    let names = installer.paths.iter().map(|path| match path {
-        InstalledPath::Plain(source) => text::base_name(source),
-        InstalledPath::Renamed { to } => to,
+    let named = installer.paths.iter().map(|path| match path {
+        InstalledPath::Plain(from) => (from.as_str(), text::base_name(from)),
+        InstalledPath::Renamed { from, to } => (from.as_str(), to.as_str()),
     });
-    let names: Vec<&str> = names.collect();
+    let named: Vec<(&str, &str)> = named.collect();
     let kind = match (installer.kind.as_str(), target.map(|target| target.kind.as_str())) {
         ("directory", _) => Kind::Directory,
         ("target", _) if installer.target_install_namelink == "only" => Kind::LinkerName,
@@ -211,12 +262,23 @@ fn predict(installer: &Installer, target: Option<&Target>, prefix: &str) -> Vec<
         ("target", Some("MODULE_LIBRARY")) => Kind::Plugin,
         // The reply has no soname, but lists the real file first and the link under the soname after it.
         ("target", Some("SHARED_LIBRARY")) => {
-            Kind::Library { soname: names.last().copied().unwrap_or_default().to_owned() }
+            Kind::Library { soname: named.last().map_or("", |(_, name)| name).to_owned() }
         }
         ("target", _) => Kind::Compiled,
         _ => Kind::Other,
     };
-    names.iter().map(|name| Installed { path: text::resolve(&destination, name), kind: kind.clone() }).collect()
+    let script = |from: &str| {
+        let mut start = Vec::new();
+        let path = Some(on_disk(from))
+            .filter(|path| installer.kind == "file" && path.symlink_metadata().is_ok_and(|found| found.is_file()))?;
+        files::open(&path).ok()?.take(installed::SHEBANG_LENGTH).read_to_end(&mut start).ok()?;
+        Kind::of_script(&start)
+    };
+    let file = |(from, name): &(&str, &str)| Installed {
+        path: text::resolve(&destination, name),
+        kind: script(from).unwrap_or(kind.clone()),
+    };
+    named.iter().map(file).collect()
 }
 
 fn compilation(path: &str, installed_from: &str, target: &Target, targets: &BTreeMap<String, Target>) -> Compilation {
@@ -235,5 +297,7 @@ fn compilation(path: &str, installed_from: &str, target: &Target, targets: &BTre
         flags: target.compile_groups.iter().map(flags).reduce(|a, b| &a & &b).unwrap_or_default(),
         occasional_flags: groups.iter().copied().flat_map(flags).collect(),
         defines: groups.iter().flat_map(|group| &group.defines).map(|define| define.fragment.clone()).collect(),
+        is_linked: false,
+        is_exported: false,
     }
 }

@@ -1,7 +1,9 @@
 //! All the CMake commands of a source tree, in the order in which CMake would meet them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -13,6 +15,7 @@ use crate::files::{self, MIB};
 use crate::text;
 
 pub const LISTS: &str = "CMakeLists.txt";
+const TEMPLATE: &str = ".pc.in";
 const FILE_LIMIT: u64 = 16 * MIB;
 const MAX_NESTING: usize = 64;
 
@@ -25,7 +28,7 @@ pub struct Statement {
     pub is_conditional: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Place {
     pub file: String,
     pub line: usize,
@@ -35,6 +38,22 @@ pub struct Place {
 pub struct Listing {
     pub statements: Vec<Statement>,
     pub unreadable: Vec<Place>,
+    /// The files from which pkg-config files are made.
+    pub templates: Vec<String>,
+    /// The index of the statement on each line of each file.
+    by_place: OnceLock<BTreeMap<(String, usize), usize>>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+impl Statement {
+    pub fn place(&self) -> Place {
+        Place { file: self.file.clone(), line: self.command.line }
+    }
 }
 
 struct Walk {
@@ -52,7 +71,7 @@ fn cmake_files(root: &Path) -> Result<Vec<String>> {
     for entry in WalkDir::new(root).into_iter().filter_entry(wanted) {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy();
-        if entry.file_type().is_file() && (name == LISTS || name.ends_with(".cmake")) {
+        if entry.file_type().is_file() && (name == LISTS || name.ends_with(".cmake") || name.ends_with(TEMPLATE)) {
             found.push(files::relative(entry.path(), root)?);
         }
     }
@@ -66,6 +85,9 @@ impl Listing {
             (true, Some(parent)) => (parent, vec![files::relative(path, parent)?]),
             _ => (path, cmake_files(path)?),
         };
+        let (mut templates, names): (Vec<String>, Vec<String>) =
+            names.into_iter().partition(|name| name.ends_with(TEMPLATE));
+        templates.sort();
         ensure!(!names.is_empty(), "{} holds no {LISTS}; gpack packages CMake projects", path.display());
         let parse = |name: &String| {
             let bytes = files::read_limited(&root.join(name), FILE_LIMIT)?;
@@ -79,7 +101,7 @@ impl Listing {
         }
         let shallowest = |name: &&String| (text::base_name(name) != LISTS, name.matches('/').count());
         let top = unvisited.keys().min_by_key(shallowest).cloned().unwrap_or_default();
-        let mut walk = Walk { unvisited, by_name, listing: Self::default() };
+        let mut walk = Walk { unvisited, by_name, listing: Self { templates, ..Self::default() } };
         walk.visit(&top, &[], 0);
         while let Some(name) = walk.unvisited.keys().next().cloned() {
             walk.visit(&name, &[], 0);
@@ -89,6 +111,16 @@ impl Listing {
 
     pub fn commands<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Statement> {
         self.statements.iter().filter(move |statement| statement.command.name == name)
+    }
+
+    /// The conditions around a chain of calls, outermost first.
+    pub fn guards_of(&self, places: &[Place]) -> Vec<String> {
+        let indexed =
+            |(index, statement): (usize, &Statement)| ((statement.file.clone(), statement.command.line), index);
+        let by_place = self.by_place.get_or_init(|| self.statements.iter().enumerate().map(indexed).collect());
+        let statements = places.iter().filter_map(|place| by_place.get(&(place.file.clone(), place.line)));
+        let guards = statements.flat_map(|index| self.statements[*index].command.guards.iter().cloned());
+        guards.collect::<indexmap::IndexSet<_>>().into_iter().collect()
     }
 
     /// The variables that every `set` gives the same plain value.

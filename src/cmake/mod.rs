@@ -4,3 +4,4 @@ pub mod fileapi;
 pub mod listing;
 pub mod options;
 pub mod syntax;
+pub mod trace;

@@ -20,6 +20,7 @@ pub struct Command {
     /// Without their quotes.
     pub arguments: Vec<String>,
     pub line: usize,
+    pub last_line: usize,
     /// The conditions that must all hold, outermost first.
     pub guards: Vec<String>,
 }
@@ -145,6 +146,7 @@ pub fn parse(text: &str) -> Parsed {
                     name,
                     arguments: words.into_iter().map(unquoted).collect(),
                     line,
+                    last_line: line + text[position..text.len() - after.len()].matches('\n').count(),
                     guards,
                 });
             }

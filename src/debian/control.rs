@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{Stanza, build_profile, package_name, paragraphs};
 use crate::distro::Cpu;
 use crate::emit::Input;
+use crate::installed::Kind;
 use crate::plan::{Package, Plan, Role};
 use crate::profile::Strength;
 use crate::recipe::Recipe;
@@ -52,7 +53,7 @@ fn literal(text: &str) -> String {
 
 fn section(recipe: &Recipe, name: &str) -> String {
     // A source in main may not even build-depend on non-free software.
-    let area = recipe.outside_main().map(|(_, area)| format!("{area}/")).unwrap_or_default();
+    let area = recipe.outside_main().map_or("", |_| "contrib/");
     format!("{area}{}", text::one_line(name))
 }
 
@@ -106,7 +107,7 @@ fn binary(input: &Input<'_>, package: &Package, source_section: &str) -> Stanza 
         cpu_list(cpus)
     };
     let multi_arch = match package.role {
-        Role::Tools => "foreign",
+        Role::Tools if package.files.iter().all(|file| file.kind != Kind::Plugin) => "foreign",
         _ if package.independent => "foreign",
         _ if package.coinstallable => "same",
         _ => "",

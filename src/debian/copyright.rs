@@ -92,11 +92,11 @@ pub fn write(input: &Input<'_>) -> String {
         .iter()
         .map(|(pattern, reason)| format!("{pattern} is left out: {}.", text::one_line(reason)))
         .collect();
-    if let Some((gpu, area)) = recipe.outside_main() {
+    if let Some(gpu) = recipe.outside_main() {
         header.field(
             "Disclaimer",
             &format!(
-                "This package is in {area}, and not part of Debian, because it is\nbuilt with the non-free {} toolkit.",
+                "This package is in contrib, and not part of Debian, because it is\nbuilt with the non-free {} toolkit.",
                 gpu.toolchain.title
             ),
         );

@@ -35,6 +35,7 @@ pub fn package_name(plan: &Plan, role: &Role) -> String {
         Role::Library { name, abi } => library_name(name, abi),
         Role::Tools if plan.core.is_library() => format!("{name}-tools"),
         Role::Tools => name.clone(),
+        Role::Development if name.ends_with("-headers") && !plan.core.is_library() => name.clone(),
         Role::Development => format!("lib{library}-dev"),
         Role::Backend(backend) => format!("{}-backend-{backend}", package_name(plan, &plan.core)),
         Role::Data => format!("{name}-common"),
@@ -121,7 +122,7 @@ fn under_debian(files: impl IntoIterator<Item = (String, Content)>) -> FileSet {
 }
 
 /// The least packaging with which debhelper configures the project exactly as the real one will.
-pub fn for_survey(recipe: &Recipe) -> FileSet {
+pub fn for_survey(recipe: &Recipe, more: &[String]) -> FileSet {
     let name = recipe.source_name();
     let control =
         format!("Source: {name}\nBuild-Depends: debhelper-compat (= 13)\n\nPackage: {name}\nArchitecture: any\n");
@@ -129,7 +130,7 @@ pub fn for_survey(recipe: &Recipe) -> FileSet {
     under_debian([
         ("control".to_owned(), Content::plain(control)),
         ("changelog".to_owned(), Content::plain(metadata::entry(recipe, "Survey.", "gpack <gpack@localhost>", date))),
-        ("rules".to_owned(), Content::script(rules::for_survey(recipe))),
+        ("rules".to_owned(), Content::script(rules::for_survey(recipe, more))),
     ])
 }
 

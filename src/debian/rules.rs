@@ -6,7 +6,7 @@ use super::control::cpu_list;
 use super::{build_profile, package_name};
 use crate::plan::Plan;
 use crate::recipe::{Define, Feature, Gpu, Recipe};
-use crate::text;
+use crate::{emit, text};
 
 const BUILD_DIRECTORY: &str = "obj-$(DEB_HOST_GNU_TYPE)";
 
@@ -60,7 +60,8 @@ fn toolchain_settings(gpu: &Gpu) -> String {
         flags
             .push(format!("$(filter-out $(HOST_ONLY),{all}) \\\n\t$(addprefix {prefix},$(filter $(HOST_ONLY),{all}))"));
     }
-    text + &format!("export {} = {}\n", gpu.flags_variable(), flags.join(" "))
+    let assignment = if gpu.compiles_cxx { ":=" } else { "=" };
+    text + &format!("export {} {assignment} {}\n", gpu.flags_variable(), flags.join(" "))
 }
 
 fn feature_settings(recipe: &Recipe, feature: &Feature) -> String {
@@ -107,12 +108,13 @@ fn build_system(recipe: &Recipe) -> String {
     format!("--buildsystem=cmake+ninja{}", directory.unwrap_or_default())
 }
 
-/// Rules whose one target configures.
-pub fn for_survey(recipe: &Recipe) -> String {
+/// Rules whose one target configures, with `more` arguments for CMake.
+pub fn for_survey(recipe: &Recipe, more: &[String]) -> String {
     format!(
-        "{}\n.PHONY: survey\nsurvey:\n\tdh_auto_configure {} -- $(CMAKE_OPTIONS)\n",
+        "{}\n.PHONY: survey\nsurvey:\n\tdh_auto_configure {} -- $(CMAKE_OPTIONS) {}\n",
         settings(recipe),
-        build_system(recipe)
+        build_system(recipe),
+        more.iter().map(|argument| in_recipe(argument)).collect::<Vec<_>>().join(" ")
     )
 }
 
@@ -148,6 +150,11 @@ fn building(plan: &Plan) -> Vec<String> {
     }
     if !plan.recipe.has_tests || plan.partial.is_some() {
         blocks.push("# There are no tests to run in this configuration.\noverride_dh_auto_test:\n".to_owned());
+    } else if let Some(skipped) = plan.recipe.skipped_tests() {
+        blocks.push(format!(
+            "# A builder cannot run these.\noverride_dh_auto_test:\n\tctest --test-dir {BUILD_DIRECTORY} --output-on-failure -E {}\n",
+            in_recipe(&skipped)
+        ));
     }
     if !arguments.is_empty() {
         blocks.insert(0, format!("{comment}override_dh_auto_build:\n\tdh_auto_build{arguments}\n"));
@@ -176,9 +183,17 @@ pub fn write(plan: &Plan) -> String {
         .filter(|target| target.ends_with(".pc"))
         .map(|path| format!(" \\\n\t\tdebian/tmp{}", installed_path(recipe, path)))
         .collect();
+    let moves = emit::moves(&recipe.layout, &|path| format!("debian/tmp{}", installed_path(recipe, path)), &|path| {
+        installed_path(recipe, path)
+    });
     if !pkg_config_files.is_empty() {
         blocks.push(format!(
             "# Programs linked through pkg-config have to find the private libraries, too.\nexecute_after_dh_auto_install:\n\tsed -i '/^Libs:/s/$$/ -Wl,-rpath,$${{libdir}}/'{pkg_config_files}\n"
+        ));
+    } else if !moves.is_empty() {
+        blocks.push(format!(
+            "# Plugins do not belong among the libraries.\nexecute_after_dh_auto_install:\n\t{}\n",
+            moves.join("\n\t")
         ));
     }
     let owners: BTreeSet<String> =
@@ -202,7 +217,9 @@ pub fn write(plan: &Plan) -> String {
         blocks.extend(excluding(
             "dh_makeshlibs",
             "These are not for other packages to link against.",
-            private.chain(device_code.iter().copied()),
+            private
+                .chain(device_code.iter().copied())
+                .chain(recipe.layout.loaded.loose.iter().map(|plugin| plugin.file.as_str())),
         ));
     }
     blocks.join("\n")

@@ -1,8 +1,11 @@
-//! Reads the `find_*` and `pkg_check_modules` commands of a project.
+//! Reads the commands with which a project looks for something: `find_*`, `pkg_check_modules` and compilers.
 
-use crate::cmake::listing::{Listing, Statement};
+use crate::cmake::listing::{Listing, Place};
 use crate::profile::Sought;
 use crate::text;
+
+/// The languages whose compilers do not come with the build tools.
+const COMPILERS: [(&str, &str); 3] = [("CUDA", "nvcc"), ("HIP", "hipcc"), ("Fortran", "gfortran")];
 
 #[derive(Clone, Debug)]
 pub struct Lookup {
@@ -13,10 +16,14 @@ pub struct Lookup {
     pub variable: Option<String>,
     pub required: bool,
     pub guards: Vec<String>,
+    pub place: Place,
+}
+
+impl Lookup {
     /// `X`, if this stands in the project's own `FindX.cmake`.
-    pub module: Option<String>,
-    pub file: String,
-    pub line: usize,
+    pub fn module(&self) -> Option<&str> {
+        text::base_name(&self.place.file).strip_prefix("Find")?.strip_suffix(".cmake")
+    }
 }
 
 fn is_keyword(word: &str) -> bool {
@@ -37,62 +44,69 @@ fn is_keyword(word: &str) -> bool {
 }
 
 /// A pkg-config module without the version that is asked of it.
-pub fn module_name(requirement: &str) -> &str {
+fn module_name(requirement: &str) -> &str {
     requirement.split(['<', '>', '=', ' ']).next().unwrap_or_default()
 }
 
-/// The kind of thing that a command looks for, and for each such thing its alternative names.
-fn sought(statement: &Statement) -> Option<(Sought, Vec<Vec<&str>>)> {
-    let (first, rest) = statement.command.arguments.split_first()?;
-    let words = || rest.iter().map(String::as_str);
-    let file_names = || match words().position(|word| word == "NAMES") {
-        Some(at) => words().skip(at + 1).take_while(|word| !is_keyword(word)).collect(),
-        None => words().take(1).collect(),
+/// What one command looks for. Names that still hold a variable are left out.
+pub fn of_command(command: &str, arguments: &[&str], place: &Place) -> Vec<Lookup> {
+    let Some((first, rest)) = arguments.split_first() else { return Vec::new() };
+    let lookup = |kind: Sought, names: Vec<&str>, variable: Option<String>| {
+        let is_spelt_out = |name: &&str| !name.is_empty() && !name.contains(['$', '@', '{', '}']);
+        let names: Vec<String> = names.into_iter().filter(is_spelt_out).map(str::to_owned).collect();
+        let required = arguments.contains(&"REQUIRED");
+        (!names.is_empty()).then(|| Lookup {
+            kind,
+            names,
+            variable,
+            required,
+            guards: Vec::new(),
+            place: place.clone(),
+        })
     };
-    let modules = || words().filter(|word| !is_keyword(word)).map(module_name);
-    Some(match statement.command.name.as_str() {
-        "find_package" | "find_dependency" => (Sought::Package, vec![vec![first.as_str()]]),
-        "find_library" => (Sought::Library, vec![file_names()]),
-        "find_path" | "find_file" => (Sought::Header, vec![file_names()]),
-        "find_program" => (Sought::Program, vec![file_names()]),
-        "pkg_check_modules" => (Sought::Module, modules().map(|module| vec![module]).collect()),
-        "pkg_search_module" => (Sought::Module, vec![modules().collect()]),
-        _ => return None,
-    })
+    let of_file = |kind: Sought| {
+        let names = match rest.iter().position(|word| *word == "NAMES") {
+            Some(at) => rest[at + 1..].iter().copied().take_while(|word| !is_keyword(word)).collect(),
+            None => rest.iter().copied().take(1).collect(),
+        };
+        Vec::from_iter(lookup(kind, names, Some((*first).to_owned())))
+    };
+    let modules = || rest.iter().copied().filter(|word| !is_keyword(word)).map(module_name);
+    let compilers = |languages: &[&str]| {
+        let named = COMPILERS.iter().filter(|(language, _)| languages.contains(language));
+        let found = named.filter_map(|(language, program)| {
+            lookup(Sought::Program, vec![program], Some(format!("CMAKE_{language}_COMPILER")))
+        });
+        found.map(|lookup| Lookup { required: true, ..lookup }).collect()
+    };
+    match command {
+        "find_package" | "find_dependency" => Vec::from_iter(lookup(Sought::Package, vec![first], None)),
+        "find_library" => of_file(Sought::Library),
+        "find_path" | "find_file" => of_file(Sought::Header),
+        "find_program" => of_file(Sought::Program),
+        "pkg_check_modules" => modules().filter_map(|module| lookup(Sought::Module, vec![module], None)).collect(),
+        "pkg_search_module" => Vec::from_iter(lookup(Sought::Module, modules().collect(), None)),
+        // This one does not complain, and leaves its variable empty.
+        "pkg_get_variable" => Vec::from_iter(
+            lookup(Sought::Module, modules().take(1).collect(), None).map(|lookup| Lookup { required: true, ..lookup }),
+        ),
+        "enable_language" => compilers(arguments),
+        "project" => compilers(rest),
+        _ => Vec::new(),
+    }
 }
 
 pub fn lookups(listing: &Listing) -> Vec<Lookup> {
     let constants = listing.constants();
-    let spelt_out = |name: &&str| {
-        let variable = name.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
-        let name = variable.and_then(|variable| constants.get(variable)).unwrap_or(name);
-        (!name.is_empty() && !name.contains(['$', '@', '{', '}'])).then(|| (*name).to_owned())
-    };
     let mut found = Vec::new();
     for statement in &listing.statements {
-        let Some((kind, things)) = sought(statement) else { continue };
         let command = &statement.command;
-        let module = text::base_name(&statement.file).strip_prefix("Find").and_then(|name| name.strip_suffix(".cmake"));
-        for names in things
-            .iter()
-            .map(|names| names.iter().filter_map(spelt_out).collect::<Vec<_>>())
-            .filter(|names| !names.is_empty())
-        {
-            found.push(Lookup {
-                kind,
-                names,
-                variable: command
-                    .arguments
-                    .first()
-                    .filter(|_| !matches!(kind, Sought::Package | Sought::Module))
-                    .cloned(),
-                required: command.arguments.iter().any(|word| word == "REQUIRED"),
-                guards: command.guards.clone(),
-                module: module.map(str::to_owned),
-                file: statement.file.clone(),
-                line: command.line,
-            });
-        }
+        let spelt_out = command.arguments.iter().map(|word| {
+            let variable = word.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+            variable.and_then(|variable| constants.get(variable).copied()).unwrap_or(word)
+        });
+        let of_it = of_command(&command.name, &spelt_out.collect::<Vec<_>>(), &statement.place());
+        found.extend(of_it.into_iter().map(|lookup| Lookup { guards: command.guards.clone(), ..lookup }));
     }
     found
 }

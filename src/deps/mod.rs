@@ -1,7 +1,8 @@
 //! What upstream looks for, and the packages that provide it.
 
 mod lookups;
-pub mod missing;
+mod providers;
+mod reached;
 
 use std::collections::BTreeMap;
 
@@ -10,12 +11,18 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 pub use lookups::{Lookup, lookups};
+pub use providers::{Provider, Providers, provider_in};
+pub use reached::{Reached, reached};
 
 use crate::cmake::listing::Listing;
 use crate::cmake::options::conjunction;
 use crate::distro::{Format, Target};
 use crate::embedded;
 use crate::profile::{DependencyEntry, Profile, Sought};
+
+/// The table's entries for what comes with the compiler, and for pkg-config itself.
+pub const COMPILER: &str = "compiler";
+pub const PKG_CONFIG: &str = "pkg-config";
 
 /// gpack's table of dependencies, with a profile's additions.
 pub struct Table(pub IndexMap<String, DependencyEntry>);
@@ -43,28 +50,43 @@ impl Table {
         Ok(Self(table))
     }
 
-    pub fn entry_for(&self, kind: Sought, name: &str) -> Option<&DependencyEntry> {
-        let is_it = |known: &String| {
-            known.eq_ignore_ascii_case(name) || (kind == Sought::Library && name.strip_prefix("lib") == Some(known))
+    /// The entry for a search, and its name.
+    pub fn entry_of(&self, lookup: &Lookup) -> Option<(&str, &DependencyEntry)> {
+        let entry_for = |name: &String| {
+            let is_it = |known: &String| {
+                known.eq_ignore_ascii_case(name)
+                    || (lookup.kind == Sought::Library && name.strip_prefix("lib") == Some(known))
+                    || (known.ends_with('/') && name.starts_with(known))
+            };
+            self.0
+                .iter()
+                .find(|(_, entry)| entry.found_as.get(&lookup.kind).is_some_and(|names| names.iter().any(is_it)))
         };
-        self.0.values().find(|entry| entry.found_as.get(&kind).is_some_and(|names| names.iter().any(is_it)))
+        lookup.names.iter().find_map(entry_for).map(|(name, entry)| (name.as_str(), entry))
     }
 
-    /// The target's packages for one name: from the table, or else by what RPMs provide.
-    pub fn packages_for(&self, kind: Sought, name: &str, target: &Target) -> Vec<String> {
-        match (self.entry_for(kind, name), target.format, kind) {
-            (Some(entry), ..) => target.pick(&entry.packages).cloned().unwrap_or_default(),
-            (None, Format::Rpm, Sought::Package) => vec![format!("cmake({name})")],
-            (None, Format::Rpm, Sought::Module) => vec![format!("pkgconfig({name})")],
-            (None, Format::Rpm, Sought::Program) => vec![format!("/usr/bin/{name}")],
-            _ => Vec::new(),
+    /// What `--with` calls the thing that a search is for.
+    pub fn feature_name(&self, lookup: &Lookup) -> String {
+        self.entry_of(lookup).map_or_else(|| lookup.names[0].to_lowercase(), |(name, _)| name.to_owned())
+    }
+
+    /// The target's packages for a search: from the table, or else by what RPMs provide.
+    fn packages_of(&self, lookup: &Lookup, target: &Target) -> Vec<String> {
+        match (self.entry_of(lookup), target.format) {
+            (Some((_, entry)), _) => target.pick(&entry.packages).cloned().unwrap_or_default(),
+            (None, Format::Rpm) => Vec::from_iter(rpm_capability(lookup.kind, &lookup.names[0])),
+            (None, Format::Deb) => Vec::new(),
         }
     }
+}
 
-    fn packages_of(&self, lookup: &Lookup, target: &Target) -> Vec<String> {
-        let name =
-            lookup.names.iter().find(|name| self.entry_for(lookup.kind, name).is_some()).unwrap_or(&lookup.names[0]);
-        self.packages_for(lookup.kind, name, target)
+/// What every RPM that meets a search provides, where there is such a thing.
+pub fn rpm_capability(kind: Sought, name: &str) -> Option<String> {
+    match kind {
+        Sought::Package => Some(format!("cmake({name})")),
+        Sought::Module => Some(format!("pkgconfig({name})")),
+        Sought::Program => Some(format!("/usr/bin/{name}")),
+        Sought::Library | Sought::Header => None,
     }
 }
 
@@ -74,14 +96,14 @@ pub fn needed(listing: &Listing, table: &Table, target: &Target) -> Vec<Needed> 
     let all = lookups(listing);
     let mut inside_modules = BTreeMap::<String, Vec<&Lookup>>::new();
     all.iter().for_each(|lookup| {
-        lookup.module.iter().for_each(|module| inside_modules.entry(module.to_lowercase()).or_default().push(lookup))
+        lookup.module().iter().for_each(|module| inside_modules.entry(module.to_lowercase()).or_default().push(lookup))
     });
     let mut needed = IndexMap::<(Sought, String), Needed>::new();
     for lookup in &all {
         let name = &lookup.names[0];
         let inner = inside_modules
             .get(&name.to_lowercase())
-            .filter(|_| lookup.kind == Sought::Package && table.entry_for(lookup.kind, name).is_none());
+            .filter(|_| lookup.kind == Sought::Package && table.entry_of(lookup).is_none());
         let mut packages: Vec<String> =
             inner.map_or(vec![lookup], Vec::clone).iter().flat_map(|part| table.packages_of(part, target)).collect();
         packages.sort();
@@ -92,8 +114,8 @@ pub fn needed(listing: &Listing, table: &Table, target: &Target) -> Vec<Needed> 
             required: lookup.required,
             guard: conjunction(&lookup.guards),
             packages,
-            file: lookup.file.clone(),
-            line: lookup.line,
+            file: lookup.place.file.clone(),
+            line: lookup.place.line,
         };
         // Of several mentions, the most binding one is shown.
         let rank = |needed: &Needed| (needed.guard.is_none(), needed.required);

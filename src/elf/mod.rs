@@ -90,6 +90,13 @@ fn kind(elf: &Elf<'_>) -> ObjectKind {
     }
 }
 
+/// The paths that the members of a static library name.
+pub fn paths_in_archive(image: &Image) -> Result<Vec<String>> {
+    let mut object = Object::default();
+    strings::scan_data(image, 0..image.size(), &mut object)?;
+    Ok(object.mentions.paths.into_iter().collect())
+}
+
 pub fn read(image: &Image) -> Result<Object> {
     let mut architectures = device::Architectures::new();
     let device_code = |architectures, gpu_bytes| Object {

@@ -14,7 +14,7 @@ pub use packages::{PackageInfo, is_package};
 
 use crate::elf::{self, Image, Object, ObjectKind};
 use crate::files::{self, MIB};
-use crate::installed::{Installed, Kind};
+use crate::installed::{self, Installed, Kind};
 use crate::text;
 
 const MAX_LINK_HOPS: usize = 40;
@@ -28,6 +28,9 @@ pub enum Entry {
     Link(String),
     /// The text of a CMake or pkg-config file.
     BuildFile(String),
+    Script(Kind),
+    /// A static library, with the paths that it names.
+    Archive(Vec<String>),
     Other,
 }
 
@@ -60,15 +63,18 @@ fn is_build_file(path: &str) -> bool {
 /// `image` gets the whole file, from what is left of `content` and the start already read.
 fn read_entry<R: Read>(path: &str, mut content: R, image: impl FnOnce(Vec<u8>, R) -> Result<Image>) -> Result<Entry> {
     let mut start = Vec::new();
-    let wanted = if is_build_file(path) { BUILD_FILE_LIMIT } else { elf::MAGIC_LENGTH as u64 };
+    let wanted =
+        if is_build_file(path) { BUILD_FILE_LIMIT } else { installed::SHEBANG_LENGTH.max(elf::MAGIC_LENGTH as u64) };
     content.by_ref().take(wanted).read_to_end(&mut start)?;
     Ok(if elf::is_object(&start) {
         elf::read(&image(start, content)?)
             .map_or_else(|error| Entry::Damaged(format!("{error:#}")), |object| Entry::Object(Box::new(object)))
+    } else if start.starts_with(b"!<arch>\n") && path.ends_with(".a") {
+        Entry::Archive(elf::paths_in_archive(&image(start, content)?)?)
     } else if is_build_file(path) {
         Entry::BuildFile(String::from_utf8_lossy(&start).into_owned())
     } else {
-        Entry::Other
+        Kind::of_script(&start).map_or(Entry::Other, Entry::Script)
     })
 }
 
@@ -162,7 +168,11 @@ impl Inventory {
             self.objects().flat_map(|(_, object)| &object.needed).map(String::as_str).collect();
         let kind = |path: &str, entry: &Entry| {
             let Some(object) = self.object_at(path) else {
-                return if path.ends_with(".a") { Kind::Compiled } else { Kind::Other };
+                return match entry {
+                    Entry::Script(kind) => kind.clone(),
+                    _ if path.ends_with(".a") => Kind::Compiled,
+                    _ => Kind::Other,
+                };
             };
             let name = text::base_name(path);
             match (object.kind, object.soname.as_deref(), predicted.get(path)) {
@@ -171,8 +181,8 @@ impl Inventory {
                 (ObjectKind::Debug | ObjectKind::Object, ..) => Kind::Compiled,
                 (_, _, Some(Kind::Plugin)) => Kind::Plugin,
                 (_, Some(soname), _) if matches!(entry, Entry::Link(_)) && name.ends_with(".so") && name != soname => {
-                    // A link from another directory is how a library doubles as a plugin.
-                    if text::parent(&self.follow(path)) == text::parent(path) { Kind::LinkerName } else { Kind::Plugin }
+                    let is_beside = text::parent(&self.follow(path)) == text::parent(path);
+                    if is_beside { Kind::LinkerName } else { Kind::PluginLink { soname: soname.to_owned() } }
                 }
                 (_, Some(soname), _) => Kind::Library { soname: soname.to_owned() },
                 (_, None, found) if needed.contains(name) || matches!(found, Some(Kind::Library { .. })) => {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 pub use expression::License;
-pub use notice::Holders;
+pub use notice::{Holders, is_license_file};
 
 use self::notice::Notice;
 use crate::cmake::listing::LISTS;

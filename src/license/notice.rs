@@ -182,9 +182,12 @@ fn claims(content: &str) -> Holders {
     holders
 }
 
+pub fn is_license_file(name: &str) -> bool {
+    LICENSE_FILE.is_match(name) && !CODE_FILE.is_match(name)
+}
+
 pub fn read(path: &Path) -> Result<Notice> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_license_file = LICENSE_FILE.is_match(&name) && !CODE_FILE.is_match(&name);
+    let is_license_file = is_license_file(&path.file_name().unwrap_or_default().to_string_lossy());
     let mut bytes = Vec::new();
     files::open(path)?.take(FILE_LIMIT).read_to_end(&mut bytes)?;
     let (head, rest) = bytes.split_at(bytes.len().min(if is_license_file { LICENSE_FILE_LIMIT } else { HEAD }));

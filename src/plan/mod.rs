@@ -5,7 +5,7 @@ mod selectors;
 pub mod smoke;
 mod wording;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 
@@ -129,6 +129,19 @@ fn discovery_links(recipe: &Recipe, files: &[PlannedFile]) -> Vec<Link> {
     links
 }
 
+/// The packages that run the scripts among these files. Examples need not run.
+fn interpreters(files: &[PlannedFile]) -> BTreeSet<&'static str> {
+    let package = |file: &PlannedFile| match &file.kind {
+        Kind::Script { interpreter } if !file.path.contains("/examples") && !file.path.contains("/doc/") => {
+            ["python3", "perl", "ruby"]
+                .into_iter()
+                .find(|package| interpreter.starts_with(package.trim_end_matches('3')))
+        }
+        _ => None,
+    };
+    files.iter().filter_map(package).collect()
+}
+
 impl Plan {
     pub fn make(recipe: &Recipe, installed: &[Installed], partial: Option<PartialBuild>) -> Result<Self> {
         let rules = owner::Rules::new(recipe, installed, partial.is_some())?;
@@ -167,7 +180,12 @@ impl Plan {
     fn package(&self, role: &Role, files: &[PlannedFile], index: &selectors::Index<'_>, roles: &[Role]) -> Package {
         let recipe = &self.recipe;
         let in_libdir = |file: &PlannedFile| text::below(&file.path, &recipe.layout.libdir).is_some();
-        let is_portable = |file: &PlannedFile| matches!(file.kind, Kind::Other | Kind::Directory) && !in_libdir(file);
+        let is_portable = |file: &PlannedFile| {
+            // A manifest that the packaging has pointed at its plugin names the library directory.
+            let is_pointed =
+                recipe.layout.loaded.loose.iter().any(|plugin| plugin.manifest.as_ref() == Some(&file.path));
+            matches!(file.kind, Kind::Other | Kind::Directory | Kind::Script { .. }) && !in_libdir(file) && !is_pointed
+        };
         let (selectors, directories) = index.select(role, files);
         let (summary, description) = wording::describe(recipe, role, files, roles);
         let feature = self.feature_of(role);
@@ -188,6 +206,7 @@ impl Plan {
             wants: wants
                 .into_iter()
                 .filter_map(|(strength, packages)| Some((strength, packages.filter(|list| !list.is_empty())?)))
+                .chain(interpreters(files).into_iter().map(|package| (Strength::Depends, vec![package.to_owned()])))
                 .collect(),
             independent: !matches!(role, Role::Backend(_))
                 && files.iter().all(is_portable)
@@ -321,15 +340,17 @@ impl Plan {
     /// The names of files that dwz cannot read.
     pub fn unfit_for_dwz(&self) -> Vec<&str> {
         let breaks = |package: &Package| {
-            self.feature_of(&package.role)
-                .and_then(|feature| feature.gpu.as_ref())
-                .is_some_and(|gpu| gpu.toolchain.breaks_dwz)
+            let own = self.feature_of(&package.role).into_iter();
+            let features = own.chain(self.recipe.features.iter().filter(|feature| !feature.is_backend()));
+            features.filter_map(|feature| feature.gpu.as_ref()).any(|gpu| gpu.toolchain.breaks_dwz)
         };
-        self.files().filter(|(package, _)| breaks(package)).map(|(_, file)| text::base_name(&file.path)).collect()
+        let is_compiled = |file: &PlannedFile| matches!(file.kind, Kind::Program | Kind::Library { .. } | Kind::Plugin);
+        let unfit = self.files().filter(|(package, file)| breaks(package) && is_compiled(file));
+        unfit.map(|(_, file)| text::base_name(&file.path)).collect()
     }
 
     /// How the names of GPU code objects end. Stripping them breaks them.
-    pub fn device_code_suffixes(&self) -> std::collections::BTreeSet<&str> {
+    pub fn device_code_suffixes(&self) -> BTreeSet<&str> {
         let names =
             self.files().filter(|(_, file)| file.kind == Kind::DeviceCode).map(|(_, file)| text::base_name(&file.path));
         names

@@ -9,7 +9,8 @@ use crate::installed::{Installed, Kind, split_soname};
 use crate::pattern::Pattern;
 use crate::profile::Placement;
 use crate::recipe::Recipe;
-use crate::text;
+use crate::recipe::loaded::LoosePlugin;
+use crate::{license, text};
 
 pub struct Rules<'a> {
     recipe: &'a Recipe,
@@ -18,8 +19,13 @@ pub struct Rules<'a> {
     placed: Vec<(Pattern, Placement)>,
     core_plugins: Vec<Pattern>,
     has_programs: bool,
+    has_headers: bool,
     /// The public libraries, by name and ABI.
     libraries: BTreeSet<(&'a str, &'a str)>,
+}
+
+fn backend(name: &str) -> Role {
+    Role::Backend(name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
 }
 
 fn is_under(path: &str, directories: &[&str]) -> bool {
@@ -38,7 +44,7 @@ impl<'a> Rules<'a> {
     pub fn new(recipe: &'a Recipe, installed: &'a [Installed], is_partial: bool) -> Result<Self> {
         let (profile, layout) = (&recipe.profile, &recipe.layout);
         let libraries = installed.iter().filter_map(|file| match &file.kind {
-            Kind::Library { soname } => Some(split_soname(soname)),
+            Kind::Library { soname } if !layout.loaded.versioned.contains(soname) => Some(split_soname(soname)),
             _ => None,
         });
         let libraries: BTreeSet<(&str, &str)> = libraries.map(|(name, abi)| (name, abi.unwrap_or_default())).collect();
@@ -50,6 +56,9 @@ impl<'a> Rules<'a> {
             placed: Pattern::all(profile.place.keys())?.into_iter().zip(profile.place.values().copied()).collect(),
             core_plugins: Pattern::all(profile.plugins.iter().flat_map(|plugins| &plugins.core))?,
             has_programs: installed.iter().any(|file| is_under(&file.path, &["/usr/bin", "/usr/sbin"])),
+            has_headers: installed
+                .iter()
+                .any(|file| is_under(&file.path, &["/usr/include"]) || file.path.ends_with(".a")),
             libraries,
         })
     }
@@ -77,8 +86,29 @@ impl<'a> Rules<'a> {
             };
             return (Some(role), format!("the profile places {} here", pattern.typed));
         }
+        if let Some((role, reason)) = self.by_manifest(&file.path) {
+            return (Some(role), reason.to_owned());
+        }
         let (role, reason) = self.by_kind(file).unwrap_or_else(|| self.by_path(&file.path));
         (role, reason.to_owned())
+    }
+
+    /// A plugin that a loader finds through a manifest goes with that, in a package of their own beside a library.
+    fn by_manifest(&self, path: &str) -> Option<(Role, &'static str)> {
+        let layout = &self.recipe.layout;
+        let is_its = |plugin: &&LoosePlugin| {
+            plugin.manifest.as_ref().is_some_and(|manifest| manifest == path || layout.home_of(plugin) == path)
+        };
+        let name = split_soname(&layout.loaded.loose.iter().find(is_its)?.file).0;
+        let own = backend(name.split_once(['-', '_']).map_or(name, |(_, rest)| rest));
+        Some((if self.core.is_library() { own } else { self.core.clone() }, "a plugin and its manifest go together"))
+    }
+
+    /// The library that a plugin's directory is named after, or else the core.
+    fn host_of(&self, plugin: &str) -> Role {
+        let directory = text::base_name(text::parent(plugin));
+        let host = self.libraries.iter().find(|(name, _)| directory.strip_prefix("lib") == Some(name));
+        host.map_or(self.core.clone(), |(name, abi)| self.library_package(&format!("lib{name}.so.{abi}")))
     }
 
     fn by_kind(&self, file: &Installed) -> Option<(Option<Role>, &'static str)> {
@@ -86,21 +116,26 @@ impl<'a> Rules<'a> {
             Kind::Library { .. } if text::parent(&file.path) != self.recipe.layout.libdir => {
                 (self.core.clone(), "private library")
             }
+            Kind::Library { soname } if self.recipe.layout.loaded.versioned.contains(soname) => {
+                let suffix = split_soname(soname).0.rsplit(['-', '_']).next().unwrap_or_default();
+                let is_for_gpu = self.recipe.feature(suffix).is_some_and(|feature| feature.gpu.is_some());
+                (
+                    if is_for_gpu { backend(suffix) } else { self.core.clone() },
+                    "declared SHARED, but loaded by the core",
+                )
+            }
             Kind::Library { soname } => (self.library_package(soname), "shared library"),
+            Kind::PluginLink { soname } => (self.library_package(soname), "makes the library a plugin too"),
             Kind::LinkerName => (Role::Development, "the linker's name for a library"),
             Kind::Plugin
                 if self.core_plugins.is_empty()
                     || self.core_plugins.iter().any(|pattern| pattern.matches(&file.path)) =>
             {
-                (self.core.clone(), "plugin that the core needs")
+                (self.host_of(&file.path), "plugin that the core needs")
             }
             Kind::Plugin => {
                 let name = split_soname(text::base_name(&file.path)).0;
-                let name = name.rsplit(['-', '_']).next().unwrap_or(name).to_lowercase();
-                (
-                    Role::Backend(name.replace(|c: char| !c.is_ascii_alphanumeric(), "-")),
-                    "plugin that the core works without",
-                )
+                (backend(name.rsplit(['-', '_']).next().unwrap_or(name)), "plugin that the core works without")
             }
             Kind::Program => (Role::Tools, "program"),
             _ => return None,
@@ -129,11 +164,23 @@ impl<'a> Rules<'a> {
             "/usr/share/metainfo",
             "/usr/libexec",
             "/usr/lib/systemd",
+            "/usr/lib/udev",
+            "/usr/share/perl5",
+            "/usr/share/pixmaps",
+            "/etc/init.d",
         ];
         let (role, reason) = if path.ends_with(".la") {
             return (None, "libtool archives are not shipped");
-        } else if is_under(path, &["/usr/share/doc"]) {
+        } else if is_under(path, &["/usr/share/doc", "/usr/share/licenses"])
+            && license::is_license_file(text::base_name(path))
+        {
+            return (None, "the packaging installs the licences in the distribution's own way");
+        } else if is_under(path, &["/usr/share/doc"])
+            || (is_under(path, &["/usr/share"]) && path.split('/').any(|part| part == "examples"))
+        {
             (Role::Documentation, "documentation")
+        } else if self.core == Role::Tools && !self.has_programs && !self.has_headers {
+            (Role::Tools, "the project has nothing to link or include")
         } else if is_for_developers(path) {
             (Role::Development, "needed to build against the project")
         } else if is_under(path, &["/usr/bin", "/usr/sbin"]) {

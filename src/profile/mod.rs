@@ -2,7 +2,7 @@
 
 mod load;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -77,6 +77,8 @@ pub struct Profile {
     pub plugins: Option<Plugins>,
     /// Patches, applied in this order.
     pub patches: Vec<PatchEntry>,
+    /// Patches for gpack to write itself. While it may guess, it adds those that the build shows the need for.
+    pub mend: BTreeSet<Mend>,
     /// What `--with` and `--without` switch.
     pub features: IndexMap<String, Feature>,
     /// Installed files that gpack would place wrongly: a pattern, and the kind of package it belongs in.
@@ -148,6 +150,7 @@ pub struct DependencyEntry {
     /// The packages, by `DISTRO` or `DISTRO:RELEASE`. An empty list means that there are none.
     pub packages: BTreeMap<String, Vec<String>>,
     /// The names under which CMake files look for it: as a `package`, `library`, `header`, `program` or pkg-config `module`.
+    /// A name that ends in `/` stands for every header below it.
     pub found_as: BTreeMap<Sought, Vec<String>>,
 }
 
@@ -159,6 +162,15 @@ pub enum Sought {
     Header,
     Program,
     Module,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mend {
+    LibraryDirectory,
+    NativeCode,
+    Werror,
+    VendorPaths,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -244,6 +256,8 @@ pub enum Placement {
 pub struct Tests {
     /// Run upstream's CTest suite in the package build, if it has one. The default is true.
     pub ctest: Option<bool>,
+    /// The names of CTest tests to leave out. gpack adds those that need a GPU.
+    pub skip: Vec<String>,
     /// Shell commands that must succeed once the programs are installed.
     pub commands: Vec<String>,
     /// A program that must build and run against the development package.

@@ -1,14 +1,15 @@
 //! Decides which features are on. A default that cannot be had is dropped; a request is met or refused.
 
-use anyhow::{Context, Result, bail, ensure};
-use indexmap::IndexMap;
+use std::collections::BTreeSet;
 
-use super::{Define, Dependency, Feature, Gpu, Request, Upstream, declared_defines, defines};
+use anyhow::{Context, Result, bail};
+
+use super::{Define, Dependency, Feature, Gpu, Request, Upstream, declared_defines, defines, optional};
 use crate::cmake::options::{Declared, truth};
 use crate::deps::Table;
 use crate::distro::Target;
 use crate::pattern::Pattern;
-use crate::profile::{self, DependencyEntry, Loaded};
+use crate::profile::{self, Loaded};
 use crate::report::Reporter;
 use crate::text;
 
@@ -30,7 +31,7 @@ struct Resolver<'a> {
     target: &'a Target,
     builder: Target,
     upstream: &'a Upstream<'a>,
-    table: IndexMap<String, DependencyEntry>,
+    table: Table,
 }
 
 fn off_defines(feature: &profile::Feature, declared: &Declared) -> Vec<Define> {
@@ -43,8 +44,8 @@ impl Resolver<'_> {
     fn dependencies(&self, names: &[String]) -> Result<Available<Vec<Dependency>>> {
         let mut found = Vec::new();
         for name in names {
-            let entry = self.table.get(name).with_context(|| {
-                let hint = text::suggestion(name, self.table.keys());
+            let entry = self.table.0.get(name).with_context(|| {
+                let hint = text::suggestion(name, self.table.0.keys());
                 let hint =
                     if hint.is_empty() { "; name its packages under `define-dependencies`".to_owned() } else { hint };
                 format!("{}: unknown dependency `{name}`{hint}", self.loaded.place_of(name))
@@ -53,7 +54,7 @@ impl Resolver<'_> {
                 |target: &Target| target.pick(&entry.packages).filter(|packages| !packages.is_empty()).cloned();
             match packages(self.target) {
                 Some(packages_there) => {
-                    found.push(Dependency { packages: packages_there, in_root: packages(&self.builder) })
+                    found.push(Dependency { packages: packages_there, in_root: packages(&self.builder), sought: None })
                 }
                 None => return Ok(Err(format!("{} has no package for {name}", self.target.label()))),
             }
@@ -93,9 +94,7 @@ impl Resolver<'_> {
                 Ok(gpu) => gpu,
                 Err(reason) => return Ok(Err(reason)),
             };
-            // Another distribution's SDK would prove nothing about the target's.
-            let in_root = (self.builder.label() == self.target.label()).then(|| gpu.sdk.packages.clone());
-            dependencies.push(Dependency { packages: gpu.sdk.packages.clone(), in_root });
+            dependencies.push(gpu.dependency(self.target, self.request, feature.is_backend())?);
             feature.defines.extend(gpu.defines());
             if feature.cpus.is_empty() {
                 feature.cpus = gpu.toolchain.cpus.clone();
@@ -107,17 +106,20 @@ impl Resolver<'_> {
 
     fn check_request(&self) -> Result<()> {
         let (features, request) = (&self.loaded.profile.features, self.request);
+        let inferred = |names: fn(&Upstream<'_>, &Table, &Target) -> BTreeSet<String>| {
+            let may_infer = self.loaded.profile.may_guess() && request.choices.only.is_none();
+            let inferred = may_infer.then(|| names(self.upstream, &self.table, self.target)).unwrap_or_default();
+            features.keys().cloned().chain(inferred).collect::<Vec<String>>()
+        };
         for name in request.choices.with.iter().chain(&request.choices.without).chain(&request.choices.only) {
-            let known = if features.is_empty() {
-                "none; a profile defines them".to_owned()
-            } else {
-                text::list(features.keys())
-            };
-            ensure!(
-                features.contains_key(name),
-                "unknown feature `{name}` (known: {known}){}",
-                text::suggestion(name, features.keys())
-            );
+            if !features.contains_key(name)
+                && !inferred(|upstream, table, _| optional::names(upstream, table)).contains(name)
+            {
+                let known = inferred(optional::offered);
+                let listed =
+                    if known.is_empty() { "none; a profile defines them".to_owned() } else { text::list(&known) };
+                bail!("unknown feature `{name}` (known: {listed}){}", text::suggestion(name, known));
+            }
         }
         if let Some(name) =
             request.choices.with.iter().chain(&request.choices.only).find(|name| request.choices.without.contains(name))
@@ -149,7 +151,7 @@ pub fn choose(
     upstream: &Upstream<'_>,
     reporter: &dyn Reporter,
 ) -> Result<Chosen> {
-    let Table(table) = Table::load(&loaded.profile)?;
+    let table = Table::load(&loaded.profile)?;
     let resolver = Resolver {
         loaded,
         request,
@@ -183,13 +185,16 @@ pub fn choose(
             chosen.separate_backends.push(name.clone());
         }
     }
-    let is_used = |architecture: &&String| {
-        chosen.on.iter().flat_map(|feature| &feature.gpu).any(|gpu| gpu.toolchain.owns(architecture))
-    };
-    if let Some(unused) = request.choices.gpu_architectures.iter().find(|architecture| !is_used(architecture)) {
-        bail!(
-            "no backend that is on compiles for --gpu-arch {unused}; sm_NN needs --with cuda and gfxNNN needs --with hip"
-        );
-    }
     Ok(chosen)
+}
+
+/// Refuses an architecture that no toolchain in use compiles for.
+pub fn ensure_used<'a>(architectures: &[String], gpus: impl Iterator<Item = &'a Gpu>) -> Result<()> {
+    let gpus: Vec<&Gpu> = gpus.collect();
+    match architectures.iter().find(|architecture| !gpus.iter().any(|gpu| gpu.toolchain.owns(architecture))) {
+        Some(unused) => bail!(
+            "no backend that is on compiles for --gpu-arch {unused}; sm_NN needs --with cuda and gfxNNN needs --with hip"
+        ),
+        None => Ok(()),
+    }
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::features::Available;
-use super::{Define, Request};
+use super::{Define, Dependency, Request};
 use crate::cmake::listing::Listing;
 use crate::distro::Target;
 use crate::toolchain::{self, Sdk, Toolchain, version_key};
@@ -16,6 +16,10 @@ pub struct Gpu {
     pub architectures: Vec<String>,
     /// Alternatives, none of them tied to one branch of the driver.
     pub driver_packages: Vec<String>,
+    /// The binaries have to hold exactly these architectures.
+    pub is_checked: bool,
+    /// Its compiler stands in for the C++ compiler.
+    pub compiles_cxx: bool,
 }
 
 /// The highest version that upstream stops below, and where it says so. Reading this from the text
@@ -34,7 +38,7 @@ fn minimum_version(toolchain: &Toolchain, feature: &profile::Feature, listing: &
             .all(|guard| feature.options.contains_key(guard) || (guard.ends_with("_FOUND") && !guard.contains(' ')));
         let applies =
             is_reached && !version.contains(' ') && toolchain.version_variables.iter().any(|known| known == variable);
-        applies.then(|| (version.to_owned(), format!("{}:{}", statement.file, statement.command.line)))
+        applies.then(|| (version.to_owned(), statement.place().to_string()))
     });
     minimums.max_by_key(|(version, _)| version_key(version))
 }
@@ -75,7 +79,20 @@ impl Gpu {
             driver_packages: target.pick(&toolchain.driver_packages).cloned().unwrap_or_default(),
             toolchain: toolchain.clone(),
             sdk: sdk.clone(),
+            is_checked: true,
+            compiles_cxx: false,
         }))
+    }
+
+    /// Its SDK. Another distribution's would prove nothing about a backend, which a rehearsal can leave out.
+    /// For a whole project it stands in, unless the target's settings name paths of their own.
+    pub(super) fn dependency(&self, target: &Target, request: &Request, is_for_backend: bool) -> Result<Dependency> {
+        let of_builder = target.builder()?.pick(&self.toolchain.sdks).cloned().flatten().filter(|other| {
+            !is_for_backend
+                && self.sdk.environment.iter().all(|(name, value)| other.environment.get(name) == Some(value))
+        });
+        let in_root = if request.on_target || !target.is_foreign() { Some(self.sdk.clone()) } else { of_builder };
+        Ok(Dependency { packages: self.sdk.packages.clone(), in_root: in_root.map(|sdk| sdk.packages), sought: None })
     }
 
     pub(super) fn defines(&self) -> Vec<Define> {
@@ -90,6 +107,6 @@ impl Gpu {
 
     /// The environment variable from which CMake takes the language's flags.
     pub fn flags_variable(&self) -> String {
-        format!("{}FLAGS", self.toolchain.language)
+        format!("{}FLAGS", if self.compiles_cxx { "CXX" } else { &self.toolchain.language })
     }
 }

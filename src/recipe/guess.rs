@@ -16,7 +16,7 @@ use crate::profile::Profile;
 use crate::text;
 
 /// Where GPU vendors' own installers put their SDKs.
-const VENDOR_PREFIXES: [&str; 2] = ["/opt/rocm", "/usr/local/cuda"];
+pub const VENDOR_PREFIXES: [&str; 2] = ["/opt/rocm", "/usr/local/cuda"];
 const SUMMARY_WIDTH: usize = 56;
 
 static MARKUP: LazyLock<Regex> =
@@ -25,6 +25,14 @@ static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)^(.{1,60}? (is|are|provides|contains|implements|stands for [^,]+,) )?((an?|the) )?")
         .expect("a valid pattern")
 });
+
+#[derive(Deserialize)]
+struct Guess {
+    name: String,
+    value: Option<String>,
+    #[serde(default)]
+    reason: String,
+}
 
 pub struct About {
     pub summary: String,
@@ -128,29 +136,39 @@ pub fn about(profile: &Profile, upstream: &Upstream<'_>) -> Result<About> {
     Ok(About { summary, description, homepage: homepage.map(|url| text::one_line(&url).replace(' ', "%20")) })
 }
 
+/// The switches for instructions that not every CPU has.
+pub fn instruction_sets(declared: &Declared) -> impl Iterator<Item = &str> {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(^|_)(S?SSE[\d_]*|AVX\w*|FMA|F16C|BMI2?|POPCNT)$").expect("a valid pattern"));
+    let is_off = |option: &&CmakeOption| {
+        truth(&option.default) == Some(false) || option.name.contains("DISABLE") || option.name.contains("NO_")
+    };
+    declared
+        .values()
+        .filter(move |option| option.kind == "BOOL" && NAME.is_match(&option.name) && !is_off(option))
+        .map(|option| option.name.as_str())
+}
+
+/// The optional dependencies that are worth having whenever upstream looks for them.
+pub fn always_wanted() -> Result<Vec<String>> {
+    embedded::table("wanted.yaml")
+}
+
 /// Values for upstream's switches that suit a distribution, where nobody has chosen one.
 pub fn switches(recipe: &Recipe, declared: &Declared) -> Result<Vec<(Define, String)>> {
-    #[derive(Deserialize)]
-    struct Guess {
-        name: String,
-        value: Option<String>,
-        #[serde(default)]
-        reason: String,
-    }
     let guesses: Vec<Guess> = embedded::table("guesses.yaml")?;
     let names = regex::RegexSet::new(guesses.iter().map(|guess| &guess.name))?;
-    let of_features = recipe.profile.features.values().flat_map(|feature| feature.options.keys().map(String::as_str));
-    let chosen: Vec<&str> = recipe.options.iter().map(Define::variable).chain(of_features).collect();
-    // CMake reads this one whether or not upstream declares it.
-    let shared = ("BUILD_SHARED_LIBS", "OFF");
-    let undeclared = (!declared.contains_key(shared.0)).then_some(shared);
+    // CMake and its modules read these whether or not upstream declares them.
+    let undeclared = [("BUILD_SHARED_LIBS", "OFF"), ("BUILD_TESTING", "ON")]
+        .into_iter()
+        .filter(|(name, _)| !declared.contains_key(*name));
     let all = declared
         .values()
         .filter(|option| option.kind == "BOOL")
         .map(|option| (option.name.as_str(), option.default.as_str()));
     let guess = |(name, default): (&str, &str)| {
         let guess = &guesses[names.matches(name).iter().next()?];
-        let value = guess.value.as_ref().filter(|value| truth(value) != truth(default) && !chosen.contains(&name))?;
+        let value = guess.value.as_ref().filter(|value| truth(value) != truth(default) && !recipe.is_chosen(name))?;
         Some((Define::text(name, value), guess.reason.clone()))
     };
     let is_vendor_prefix = |option: &&CmakeOption| {
@@ -158,7 +176,7 @@ pub fn switches(recipe: &Recipe, declared: &Declared) -> Result<Vec<(Define, Str
             && !option.name.starts_with("CMAKE_")
             && !option.name.starts_with("CPACK_")
     };
-    let prefixes = declared.values().filter(is_vendor_prefix).filter(|option| !chosen.contains(&option.name.as_str()));
+    let prefixes = declared.values().filter(is_vendor_prefix).filter(|option| !recipe.is_chosen(&option.name));
     let prefixes = prefixes
         .map(|option| (Define::text(&option.name, "/usr"), format!("distributions have no {}", option.default)));
     Ok(all.chain(undeclared).filter_map(guess).chain(prefixes).collect())

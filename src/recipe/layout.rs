@@ -2,7 +2,9 @@
 
 use anyhow::{Result, ensure};
 
+use super::loaded::Loaded;
 use super::{Define, Value, check_package_name};
+use crate::cmake::fileapi::Configured;
 use crate::distro::Target;
 use crate::installed::{Installed, Kind, split_soname};
 use crate::profile::Profile;
@@ -17,6 +19,7 @@ pub struct Layout {
     pub library: String,
     /// The version in its soname; empty if it has none.
     pub abi: String,
+    pub loaded: Loaded,
     plugin_option: Option<String>,
     plugin_directory: String,
 }
@@ -33,15 +36,19 @@ impl Layout {
             private: profile.private.unwrap_or(false),
             library: profile.library.clone().unwrap_or_else(|| name.trim_start_matches("lib").to_owned()),
             abi: version.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default().to_owned(),
+            loaded: Loaded::default(),
             plugin_option: plugins.option,
             plugin_directory,
         })
     }
 
     /// The layout that suits the libraries which CMake is about to install.
-    pub fn corrected(&self, profile: &Profile, installed: &[Installed]) -> Result<Self> {
+    pub fn corrected(&self, profile: &Profile, configured: &Configured) -> Result<Self> {
+        let may_infer = profile.may_guess() && self.plugin_option.is_none() && !self.private;
+        let loaded = if may_infer { Loaded::of(configured, &self.libdir) } else { Loaded::default() };
+        let installed = Self { loaded: loaded.clone(), ..self.clone() }.arranged(&configured.installed);
         let sonames = installed.iter().filter_map(|file| match &file.kind {
-            Kind::Library { soname } => Some(split_soname(soname)),
+            Kind::Library { soname } if !loaded.versioned.contains(soname) => Some(split_soname(soname)),
             _ => None,
         });
         let sonames: Vec<(&str, Option<&str>)> = sonames.collect();
@@ -60,7 +67,14 @@ impl Layout {
         };
         let private =
             self.private || (profile.private.is_none() && profile.may_guess() && installed.iter().any(is_unversioned));
-        Ok(Self { private, library: library.to_owned(), abi: abi.unwrap_or_default().to_owned(), ..self.clone() })
+        let loaded = if private { Loaded::default() } else { loaded };
+        Ok(Self {
+            private,
+            loaded,
+            library: library.to_owned(),
+            abi: abi.unwrap_or_default().to_owned(),
+            ..self.clone()
+        })
     }
 
     /// The project's own directory under the library directory.
@@ -77,9 +91,13 @@ impl Layout {
         format!("/{}/{}{}", self.name, self.plugin_directory, self.abi)
     }
 
+    pub fn plugin_home(&self) -> String {
+        format!("{}{}", self.libdir, self.plugin_tail())
+    }
+
     /// The option that names the plugin directory, and that directory.
     pub fn plugins(&self) -> Option<(&str, String)> {
-        Some((self.plugin_option.as_deref()?, format!("{}{}", self.libdir, self.plugin_tail())))
+        Some((self.plugin_option.as_deref()?, self.plugin_home()))
     }
 
     pub fn defines(&self) -> Vec<Define> {
@@ -91,6 +109,10 @@ impl Layout {
                 define("CMAKE_INSTALL_INCLUDEDIR", Value::Text(format!("include/{}", self.name))),
                 define("CMAKE_INSTALL_RPATH", Value::InLibdir(format!("/{}", self.name))),
             ]);
+        }
+        // dlopen searches the caller's run path.
+        if self.loaded.loose.iter().any(|plugin| plugin.manifest.is_none() && !plugin.is_for_java()) {
+            defines.push(define("CMAKE_INSTALL_RPATH", Value::InLibdir(self.plugin_tail())));
         }
         defines.extend(self.plugin_option.iter().map(|option| define(option, Value::InLibdir(self.plugin_tail()))));
         // Otherwise the length of the build's path shows in the binaries.

@@ -2,11 +2,15 @@
 
 mod features;
 mod gpu;
-mod guess;
+pub mod guess;
 mod layout;
+mod learnt;
+pub mod loaded;
+pub mod mend;
+pub mod optional;
 pub mod patches;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -14,6 +18,7 @@ use anyhow::{Context, Result, ensure};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+pub use features::ensure_used;
 pub use gpu::Gpu;
 pub use guess::project_name;
 pub use layout::Layout;
@@ -78,6 +83,8 @@ pub struct Dependency {
     pub packages: Vec<String>,
     /// Those that stand in for them in the clean root; `None` where it has nothing suitable.
     pub in_root: Option<Vec<String>>,
+    /// What the build looks for, if gpack added it for that reason.
+    pub sought: Option<String>,
 }
 
 /// A feature that is on.
@@ -135,6 +142,14 @@ pub struct Recipe {
     pub only: Option<String>,
     /// Whether there are tests for CTest to run. Known once CMake has run.
     pub has_tests: bool,
+    /// The tests that a builder cannot run, having no GPU.
+    pub gpu_tests: BTreeSet<String>,
+    /// The optional dependencies that `--with` and `--without` name, and those that `--with` could add.
+    pub wishes: BTreeSet<String>,
+    pub unwished: BTreeSet<String>,
+    pub offered: BTreeSet<String>,
+    /// The root's packages in the order in which they were found to be needed, so that each root builds on the last.
+    pub root_stages: Vec<Vec<String>>,
 }
 
 /// The patched release that a recipe is for.
@@ -157,7 +172,15 @@ impl Choices {
 }
 
 impl Define {
-    fn text(name: &str, value: &str) -> Self {
+    pub fn switch(name: &str, is_on: bool) -> Self {
+        Self::text(name, if is_on { "ON" } else { "OFF" })
+    }
+
+    pub fn has_valid_name(&self) -> bool {
+        OPTION_NAME.is_match(&self.name)
+    }
+
+    pub fn text(name: &str, value: &str) -> Self {
         Self { name: name.to_owned(), value: Value::Text(value.to_owned()) }
     }
 
@@ -249,12 +272,18 @@ impl Recipe {
             bundled: patched.bundled,
             only: request.choices.only.clone(),
             has_tests: false,
+            gpu_tests: BTreeSet::new(),
+            wishes: BTreeSet::new(),
+            unwished: BTreeSet::new(),
+            offered: BTreeSet::new(),
+            root_stages: Vec::new(),
         };
         for (name, value) in &request.choices.defines {
             recipe.set(Define::text(name, value))?;
         }
         if profile.may_guess() {
             recipe.guessed = guess::switches(&recipe, upstream.declared)?;
+            recipe.wish(&request.choices, upstream)?;
         }
         recipe.validate()?;
         Ok(recipe)
@@ -294,7 +323,7 @@ impl Recipe {
         let of_features =
             self.features.iter().flat_map(|feature| feature.defines.iter().chain(&feature.target_defines));
         for define in self.defines().iter().chain(of_features) {
-            ensure!(OPTION_NAME.is_match(&define.name), "`{}` is not the name of a CMake variable", define.name);
+            ensure!(define.has_valid_name(), "`{}` is not the name of a CMake variable", define.name);
             let is_one_line = !matches!(&define.value, Value::Text(value) if value.contains(char::is_control));
             ensure!(is_one_line, "the value of {} must be one line of text", define.name);
         }
@@ -344,9 +373,9 @@ impl Recipe {
         recipe
     }
 
-    /// The non-free toolchain that keeps the packages out of the main archive, and the area that takes them.
-    pub fn outside_main(&self) -> Option<(&Gpu, &str)> {
-        self.gpus().find(|gpu| gpu.sdk.non_free).zip(self.target.needs_non_free_area.as_deref())
+    /// The non-free toolchain that puts the packages in Debian's contrib area.
+    pub fn outside_main(&self) -> Option<&Gpu> {
+        self.gpus().find(|gpu| gpu.sdk.non_free && !self.target.is_foreign())
     }
 
     pub fn gpus(&self) -> impl Iterator<Item = &Gpu> {
@@ -370,6 +399,17 @@ impl Recipe {
             .chain(of_features)
             .flat_map(|dependency| dependency.in_root.clone().unwrap_or_default())
             .collect()
+    }
+
+    /// The tests that the package build leaves out, as a pattern for CTest.
+    pub fn skipped_tests(&self) -> Option<String> {
+        let names: BTreeSet<String> = self
+            .gpu_tests
+            .iter()
+            .chain(&self.profile.tests.skip)
+            .map(|name| regex::escape(&text::one_line(name)))
+            .collect();
+        (!names.is_empty()).then(|| format!("^({})$", Vec::from_iter(names).join("|")))
     }
 
     /// When the packaging is dated, in seconds since 1970.

@@ -9,7 +9,7 @@ use super::{Bundled, Request};
 use crate::cmake::listing::Listing;
 use crate::cmake::options::Declared;
 use crate::patch::{Patch, Tree, plain_name, series};
-use crate::profile::{Condition, Loaded, PatchEntry};
+use crate::profile::{Condition, Loaded, Mend, PatchEntry, Sought};
 use crate::report::Reporter;
 use crate::source::version;
 use crate::{embedded, files, text};
@@ -31,6 +31,10 @@ pub struct Carried {
     pub refreshed: Vec<Patch>,
     /// Patches that a maintainer added. They are applied, but remain the maintainer's files.
     pub by_hand: Vec<Patch>,
+    /// The patches that gpack wrote itself, on which those may build.
+    pub mends: BTreeSet<Mend>,
+    /// What compiles did not find, although configuring had shown no need for it.
+    pub missed: BTreeSet<(Sought, String)>,
 }
 
 /// Whether a condition holds, and the fact that decides it. Its file lies under `prefix`.
@@ -160,7 +164,7 @@ impl Patched {
     }
 }
 
-/// Patches the tree at `root`, all or nothing. `declared` are its options before that.
+/// Patches the tree at `root`. `declared` are its options before that.
 pub fn apply(
     loaded: &mut Loaded,
     request: &Request,
@@ -177,17 +181,29 @@ pub fn apply(
     patched.take_over(&request.carried, &skipped)?;
     let is_given = |patch: &&Patch| patched.patches.iter().any(|given| given.name == patch.name);
     let (mut tree, mut names) = (Tree::new(root), BTreeSet::new());
-    for patch in patched.patches.iter().chain(request.carried.by_hand.iter().filter(|patch| !is_given(patch))) {
+    let by_hand: Vec<&Patch> = request.carried.by_hand.iter().filter(|patch| !is_given(patch)).collect();
+    let mut apply = |tree: &mut Tree, patch: &Patch| {
         ensure!(
-            names.insert(text::base_name(&patch.name)),
+            names.insert(text::base_name(&patch.name).to_owned()),
             "two patches are named {}; rename {}",
             patch.name,
             patch.origin
         );
-        tree.apply(patch)?;
-        reporter.note(&format!("applied {}", patch.name));
+        patched.touches_cmake |= patch.files.iter().any(|file| file.path().to_lowercase().contains("cmake"));
+        tree.apply(patch).inspect(|()| reporter.note(&format!("applied {}", patch.name)))
+    };
+    patched.patches.iter().try_for_each(|patch| apply(&mut tree, patch))?;
+    if !loaded.profile.mend.is_empty() {
+        // The mends are for the tree as the patches so far have left it.
+        std::mem::replace(&mut tree, Tree::new(root)).commit()?;
+        let listing = Listing::read(root)?;
+        for mend in &loaded.profile.mend {
+            let Some(patch) = mend.patch(&tree, &listing)? else { continue };
+            apply(&mut tree, &patch)?;
+            patched.patches.push(patch);
+        }
     }
-    patched.touches_cmake = tree.changed().any(|path| path.to_lowercase().contains("cmake"));
+    by_hand.into_iter().try_for_each(|patch| apply(&mut tree, patch))?;
     tree.commit()?;
     Ok(patched)
 }

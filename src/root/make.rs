@@ -117,6 +117,10 @@ fn derived(context: Context<'_>, parent: &Path, title: &str, script: &str, argum
 }
 
 pub fn extended(context: Context<'_>, parent: &Path, relations: &[String]) -> Result<PathBuf> {
+    let status = String::from_utf8_lossy(&Content::read(&parent.join("var/lib/dpkg/status"))?.bytes).into_owned();
+    if relations.iter().all(|name| status.contains(&format!("Package: {name}\n"))) {
+        return Ok(parent.to_owned());
+    }
     let mut relations = relations.to_vec();
     relations.sort();
     relations.dedup();

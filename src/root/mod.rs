@@ -175,12 +175,28 @@ impl Sandbox {
         format!("{work}/{relative}").trim_end_matches('/').to_owned()
     }
 
+    /// This machine's path for one that programs see.
+    pub fn outside(&self, path: &str) -> PathBuf {
+        match (&self.root, text::below(path, WORK)) {
+            (Root::Host, _) => path.into(),
+            (Root::Clean(_), Some(relative)) => self.work.join(relative),
+            (Root::Clean(root), None) => root.join(path.trim_start_matches('/')),
+        }
+    }
+
+    /// Links are not followed, since they would lead into this machine's own root.
+    pub fn has(&self, path: &str) -> bool {
+        self.outside(path).symlink_metadata().is_ok()
+    }
+
     /// Runs `words` in `directory`, which is relative to the work directory.
     pub fn command(&self, directory: &str, words: &[&str]) -> Command {
         let mut command = match &self.root {
             Root::Clean(root) => {
                 let mut command = bubblewrap(root, false);
                 command.arg("--unshare-net").arg("--bind").arg(&self.work).arg(WORK);
+                // CMake tries a host again for minutes, but gives up at once on a proxy that has no address.
+                command.envs(["http_proxy", "https_proxy"].map(|name| (name, "http://no-network.invalid")));
                 if let Some(ccache) = &self.ccache {
                     command.arg("--bind").arg(ccache).arg(CCACHE);
                 }

@@ -184,11 +184,14 @@ pub fn changelog_entry(day: chrono::NaiveDate, maintainer: &Maintainer, version:
 }
 
 /// The least spec that configures the project exactly as the real one will. It takes the File API
-/// query from `../query`.
-pub fn for_survey(recipe: &Recipe) -> String {
+/// query from `../query`, and leaves the link by which rpm enters the tree.
+pub fn for_survey(recipe: &Recipe, more: &[String]) -> String {
     let build = &recipe.target.rpm.build_directory;
     let tags = "Name: survey\nVersion: 0\nRelease: 0\nSummary: Survey\nLicense: MIT\n%description";
-    let head = format!("{tags}\n%build\nmkdir -p {build}\ncp -r ../query/. {build}\n{}", scripts::configure(recipe));
+    let head = format!(
+        "{tags}\n%build\ncd -P .\nmkdir -p {build}\ncp -r ../query/. {build}\n{}",
+        scripts::configure(recipe, more)
+    );
     blocks([preamble::switches(recipe), preamble::settings(recipe), head])
 }
 

@@ -1,7 +1,7 @@
 //! `%prep`, `%build`, `%install` and `%check`.
 
 use super::{blocks, conditional, files, literal, shell_word, upstream_version, with_feature, with_macros};
-use crate::emit::{Input, lines};
+use crate::emit::{self, Input, lines};
 use crate::plan::Plan;
 use crate::recipe::{Define, Gpu, Recipe};
 use crate::text;
@@ -56,8 +56,8 @@ fn toolchain_settings(gpu: &Gpu) -> String {
         + &format!("for flag in $(echo %{{optflags}} | sed 's/-Wp,//g; s/,/ /g'); do\n{step}done\n")
 }
 
-/// The part of `%build` that needs no plan.
-pub fn configure(recipe: &Recipe) -> String {
+/// The part of `%build` that needs no plan, with `more` arguments for CMake.
+pub fn configure(recipe: &Recipe, more: &[String]) -> String {
     let mut text = String::new();
     for feature in &recipe.features {
         text +=
@@ -78,7 +78,7 @@ pub fn configure(recipe: &Recipe) -> String {
             &arguments(&feature.off_defines),
         );
     }
-    text + "    %{nil}\n"
+    text + &lines(more.iter().map(|argument| format!("    {} \\", shell_word(argument)))) + "    %{nil}\n"
 }
 
 fn install(plan: &Plan) -> String {
@@ -91,6 +91,11 @@ fn install(plan: &Plan) -> String {
         ),
         None => "%cmake_install".to_owned(),
     }];
+    let moves =
+        emit::moves(&recipe.layout, &|path| in_buildroot(recipe, path), &|path| with_macros(recipe, path, shell_word));
+    commands.extend(
+        (!moves.is_empty()).then(|| "# Plugins do not belong among the libraries.".to_owned()).into_iter().chain(moves),
+    );
     for group in plan.left_out_by_reason() {
         commands.push(format!("# {}", literal(&group[0].reason)));
         commands.extend(group.iter().map(|file| format!("rm -rf {}", in_buildroot(recipe, &file.path))));
@@ -115,7 +120,12 @@ fn check(plan: &Plan) -> String {
     if plan.partial.is_some() {
         return String::new();
     }
-    let mut text = format!("%check\n{}", if recipe.profile.tests.ctest == Some(false) { "" } else { "%ctest\n" });
+    let skipped = recipe.skipped_tests().map(|pattern| format!(" --exclude-regex {}", shell_word(&pattern)));
+    let ctest = format!("%ctest{}\n", skipped.unwrap_or_default());
+    let mut text = format!(
+        "%check\n{}",
+        if recipe.has_tests { &ctest } else { "# Upstream has no tests in this configuration.\n" }
+    );
     let needs_driver = recipe.gpus().any(|gpu| !gpu.toolchain.drivers.is_empty());
     if let Some((_, directory)) = recipe.layout.plugins().filter(|_| plan.has_plugins() && !needs_driver) {
         let libraries = if recipe.layout.private {
@@ -143,7 +153,7 @@ pub fn write(input: &Input<'_>) -> String {
         .collect();
     blocks([
         prepare(input),
-        format!("%build\n{}%cmake_build{targets}\n", configure(recipe)),
+        format!("%build\n{}%cmake_build{targets}\n", configure(recipe, &[])),
         install(plan),
         check(plan),
     ])

@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 use tempfile::TempDir;
 
-pub use apt::file_index;
 pub use directory::list;
 pub use release::{Release, Tarball, now};
 

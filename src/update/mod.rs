@@ -20,7 +20,7 @@ use crate::output;
 use crate::patch::Patch;
 use crate::patch::refresh::{Outcome, Status, Versions, file_diff};
 use crate::patch::stack::{MARKED, Stack};
-use crate::profile::is_profile_file;
+use crate::profile::{Mend, is_profile_file};
 use crate::project::{Named, Project};
 use crate::recipe::Request;
 use crate::recipe::patches::{self, Carried};
@@ -146,7 +146,7 @@ fn ensure_not_older(from: &str, to: &str) -> Result<()> {
 
 /// The patches for the new release, and which of them stand in for those that the profile gives.
 fn carried(destination: &Destination, outcomes: &[Outcome], unwanted: &BTreeSet<String>) -> Carried {
-    let mut carried = Carried { superseded: destination.superseded_patches(), ..Carried::default() };
+    let mut carried = Carried { refreshed: Vec::new(), by_hand: Vec::new(), ..destination.carried() };
     for outcome in outcomes.iter().filter(|outcome| !unwanted.contains(&outcome.name)) {
         let Some(fingerprint) = destination.written_patch(&outcome.name) else {
             carried.by_hand.extend(outcome.patch.clone());
@@ -174,7 +174,8 @@ fn prepare(context: Context<'_>, update: &Update<'_>, record: Record) -> Result<
     )?;
     let destination = Destination::open(update.directory, &target, &subject.source)?;
     let on_target = update.isolation.runs_on(&target);
-    let mut request = Request { choices: subject.choices, on_target, ..Request::default() };
+    let mut request =
+        Request { choices: subject.choices, on_target, carried: destination.carried(), ..Request::default() };
     let mut report = Report {
         options: option_drift(&old, &project.listing)?,
         patch_list: update.directory.join(&destination.place.patches),
@@ -188,6 +189,8 @@ fn prepare(context: Context<'_>, update: &Update<'_>, record: Record) -> Result<
         let unwanted =
             patches::unwanted(&project.loaded, &request, &project.fetched.tree, &options::declared(&project.listing))?;
         report.patches = patching::refresh_stack(stack, &old.tree, &project.fetched, "", &unwanted)?;
+        // gpack writes its own mends anew, so they cannot conflict.
+        report.patches.retain(|outcome| Mend::of_patch(&outcome.name).is_none());
         report.held = report.has_patch_conflicts();
         if report.held {
             return Ok(Prepared {

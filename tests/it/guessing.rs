@@ -1,4 +1,4 @@
-use gpack::deps::missing;
+use gpack::deps::provider_in;
 use gpack::profile::Sought;
 use serde_json::json;
 
@@ -72,7 +72,7 @@ fn deps_looks_inside_find_modules_and_names_guards() {
 fn a_project_without_a_profile_is_packaged_on_guesses_that_init_writes_down() {
     let desk = plain_project();
     let ran =
-        desk.gpack("build anvil-0.4 --out out --format json").exits(0).says("added zlib1g-dev: configuring looks for");
+        desk.gpack("build anvil-0.4 --out out --format json").exits(0).says("added zlib1g-dev: the build looks for");
     let built = ran.says("chose -DANVIL_INSTALL=ON").says("chose -DROCM_PATH=/usr").says("private directory").json();
     assert_eq!(
         (column(&built["packages"], "name"), &built["lint"]["errors"]),
@@ -102,22 +102,59 @@ fn a_guessed_summary_does_not_start_with_the_name() {
 }
 
 #[test]
-fn cmakes_complaints_lead_to_lines_of_the_file_index() {
-    let output = "-- Package 'libfoo', required by 'virtual:world', not found\nCMake Error at x:1 (find_package):\n  \
-                  Could not find a package configuration file provided by\n  \"Bar\" with any of the following names:";
-    let complaints = missing::complaints(output, &[]);
-    assert_eq!(complaints, [(Sought::Package, "Bar".to_owned()), (Sought::Module, "libfoo".to_owned())]);
-    let listed = "  The following required packages were not found:\n\n   - xcb\n   - libnl-3.0>=3.2\n\nCall Stack";
-    assert_eq!(missing::complaints(listed, &[]), ["xcb", "libnl-3.0"].map(|name| (Sought::Module, name.to_owned())));
+fn the_file_index_names_a_package_and_what_its_rpm_would_provide() {
     let index = b"usr/lib/x86_64-linux-gnu/cmake/bar/bar-config.cmake    libdevel/libbar-dev\n\
                   usr/share/cmake/FooBar/FooBarConfig.cmake devel/other\n\
+                  usr/lib/cmake/BAR/BARConfig.cmake devel/shouting-dev\n\
+                  usr/include/foo/foo.h   non-free/libdevel/libfoo-dev,libs/second\n\
                   usr/share/pkgconfig/libfoo.pc   non-free/libdevel/libfoo-dev,libs/second\n";
-    let providers = |(kind, name): &(Sought, String)| {
-        missing::pattern(*kind, name)
-            .unwrap()
-            .captures_iter(index)
-            .map(|line| String::from_utf8_lossy(&line["package"]).into_owned())
-            .collect::<Vec<_>>()
+    let find = |kind, name| {
+        provider_in(index, kind, name).unwrap().map(|found| (found.package, found.rpm_capability.unwrap()))
     };
-    assert_eq!(complaints.iter().map(providers).collect::<Vec<_>>(), [["libbar-dev"], ["libfoo-dev"]]);
+    assert_eq!(find(Sought::Package, "Bar"), Some(("libbar-dev".to_owned(), "cmake(bar)".to_owned())));
+    assert_eq!(find(Sought::Header, "foo/foo.h"), Some(("libfoo-dev".to_owned(), "pkgconfig(libfoo)".to_owned())));
+    assert_eq!(find(Sought::Module, "foo"), None);
+}
+
+#[test]
+fn an_optional_dependency_is_a_feature_that_no_builder_turns_on_by_chance() {
+    let desk = plain_project();
+    let optional = "option(USE_SQUASH \"\" OFF)\nif(USE_SQUASH)\nfind_package(ZLIB)\nendif()\nfind_package(CURL)";
+    desk.replace("anvil-0.4/src/CMakeLists.txt", "find_package(Squeeze REQUIRED)", optional);
+    desk.write("anvil-0.4/src/anvil.c", "int strike(void) { return 1; }\n");
+    let plan = |arguments: &str| desk.gpack(&format!("plan anvil-0.4 --format json {arguments}"));
+    let has_zlib = |plan: &serde_json::Value| plan["build_depends"].as_array().unwrap().contains(&json!("zlib1g-dev"));
+    let plain = plan("").exits(0).says("chose -DCMAKE_DISABLE_FIND_PACKAGE_CURL=ON").json();
+    assert_eq!((has_zlib(&plain), &plain["optional_features"]), (false, &json!(["curl", "ibverbs", "nccl", "zlib"])));
+    assert!(has_zlib(&plan("--with zlib").exits(0).says("chose -DUSE_SQUASH=ON").json()));
+    assert!(has_zlib(&plan("-D USE_SQUASH=ON").exits(0).json()));
+    plan("--with zlip").exits(2).says("did you mean `zlib`");
+}
+
+#[test]
+fn a_download_is_switched_off_or_refused_with_its_line() {
+    let desk = plain_project();
+    let clone = "include(ExternalProject)\nExternalProject_Add(ore URL https://example.org/ore.tar.gz)";
+    desk.append(
+        "anvil-0.4/src/CMakeLists.txt",
+        &format!("\noption(ANVIL_ORE \"\" ON)\nif(ANVIL_ORE)\n{clone}\nendif()\n"),
+    );
+    desk.gpack("plan anvil-0.4").exits(0).says("chose -DANVIL_ORE=OFF: src/CMakeLists.txt:27 would download");
+    desk.gpack("plan anvil-0.4 -D ANVIL_ORE=ON")
+        .exits(1)
+        .says("src/CMakeLists.txt:27 downloads https://example.org/ore.tar.gz");
+}
+
+#[test]
+fn a_header_that_only_the_compile_misses_is_added_and_remembered() {
+    let desk = plain_project();
+    desk.replace("anvil-0.4/src/CMakeLists.txt", "find_package(Squeeze REQUIRED)", "link_libraries(z)");
+    desk.replace(
+        "anvil-0.4/src/anvil.c",
+        "#include <zlib.h>",
+        "#define HIDDEN <numa.h>\n#include HIDDEN\n#include <zlib.h>",
+    );
+    desk.gpack("build anvil-0.4 --no-lint --out out").exits(0).says("the compile lacks numa.h");
+    desk.gpack("emit anvil-0.4 --out out").exits(0).says("added libnuma-dev");
+    assert!(desk.read("out/debian/control").contains("libnuma-dev"));
 }

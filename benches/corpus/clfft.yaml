@@ -1,0 +1,4 @@
+format: 1
+name: clfft
+patches:
+  - file: clfft.patch

@@ -1,0 +1,4 @@
+format: 1
+name: rocm-cmake
+# Its tests build whole projects with git, Sphinx and clang-tidy.
+tests: {ctest: false}

@@ -1,0 +1,4 @@
+format: 1
+name: rocm-smi-lib
+patches:
+  - file: rocm-smi-lib.patch

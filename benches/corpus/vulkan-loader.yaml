@@ -1,0 +1,4 @@
+format: 1
+name: vulkan-loader
+patches:
+  - file: vulkan-loader.patch

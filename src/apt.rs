@@ -1,0 +1,81 @@
+//! Reads an archive with the host's apt, but with none of its state. apt checks every signature and checksum.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+use tempfile::TempDir;
+
+use crate::cache::{self, Context, Held};
+use crate::files::{self, Content};
+use crate::process;
+
+pub const INDEX_LIFETIME: Duration = Duration::from_secs(6 * 3600);
+
+/// The host's hooks would act on the host's own apt state.
+const SETTINGS: &str = "#clear APT::Update;\nAcquire::GzipIndexes \"false\";\nAPT::Sandbox::User \"root\";\nAPT::Update::Error-Mode \"any\";\n";
+
+pub struct Apt {
+    state: Held,
+    sources: String,
+}
+
+impl Apt {
+    /// `sources` are lines of `sources.list`. Each purpose has indexes of its own.
+    pub fn open(context: Context<'_>, purpose: &str, sources: &[String]) -> Result<Self> {
+        let state = context.hold("archives", &format!("{purpose}-{}", files::fingerprint(sources)))?;
+        Ok(Self { state, sources: sources.join("\n") + "\n" })
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.state.path.join(name)
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new("apt-get");
+        command.arg("-q").arg("-c").arg(self.path("apt.conf"));
+        for (option, name) in [
+            ("Dir::Etc::SourceList", "sources.list"),
+            ("Dir::Etc::SourceParts", "none"),
+            ("Dir::State::Lists", "lists"),
+            ("Dir::State::Status", "status"),
+            ("Dir::Cache", "cache"),
+        ] {
+            command.arg("-o").arg(format!("{option}={}", self.path(name).display()));
+        }
+        command
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        cache::is_fresh(&self.path("updated"), INDEX_LIFETIME)
+    }
+
+    /// `more` are further settings for apt.
+    pub fn update(&self, more: &str) -> Result<()> {
+        let settings = format!("{SETTINGS}{more}");
+        for (name, content) in [("apt.conf", settings.as_str()), ("sources.list", &self.sources), ("status", "")] {
+            files::write(&self.path(name), &Content::plain(content))?;
+        }
+        ["lists/partial", "cache", "none"].iter().try_for_each(|name| files::create_dir(&self.path(name)))?;
+        let mut command = self.command();
+        command.arg("update");
+        process::run(command, "reading the archive's index", &self.path("apt.log"))?;
+        files::write(&self.path("updated"), &Content::default())
+    }
+
+    /// The indexes that have `kind` in their names.
+    pub fn lists(&self, kind: &str) -> Result<Vec<PathBuf>> {
+        let names = files::names(&self.path("lists"))?.into_iter();
+        let names = names.filter(|name| name.contains(kind) && !name.ends_with(".diff_Index"));
+        Ok(names.map(|name| self.path("lists").join(name)).collect())
+    }
+
+    /// Runs an apt-get command that downloads, in a directory that lasts as long as the result.
+    pub fn download(&self, arguments: &[&str]) -> Result<TempDir> {
+        let downloads = files::dir_beside(&self.path("downloads"))?;
+        let mut command = self.command();
+        command.args(arguments).current_dir(downloads.path());
+        process::run(command, "the download", &self.path("apt.log")).map(|()| downloads)
+    }
+}

@@ -1,0 +1,164 @@
+//! Configures a release, again and again while each time shows something that the recipe should have.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::learn::{Attempt, Learner};
+use super::packager::{Site, ensure_real, find_build};
+use super::{Order, packager};
+use crate::cache::Context;
+use crate::cmake::fileapi::{self, Configured};
+use crate::cmake::options::Declared;
+use crate::cmake::trace;
+use crate::files::{self, Content};
+use crate::profile::{Loaded, Mend};
+use crate::recipe::patches::{self, Patched};
+use crate::recipe::{self, Recipe, Request, Upstream};
+use crate::report::Reporter;
+use crate::source::Release;
+use crate::{process, text};
+
+const TRACE: &str = "trace.json";
+/// Far more than any project has needed. Each round adds something, so only a fault could reach it.
+const ROUNDS: usize = 100;
+
+/// What it takes to make the patched tree afresh.
+pub struct Unpatched<'a> {
+    pub loaded: Loaded,
+    pub declared: Declared,
+    pub tree: &'a Path,
+}
+
+impl Unpatched<'_> {
+    /// Returns the profile with its bundles taken in, and the patches.
+    pub fn lay_out(
+        &self,
+        release: &Release,
+        request: &Request,
+        mends: &BTreeSet<Mend>,
+        reporter: &dyn Reporter,
+    ) -> Result<(Loaded, Patched)> {
+        files::empty_dir(&self.tree.with_file_name(""))?;
+        release.unpack(self.tree)?;
+        let mut loaded = self.loaded.clone();
+        loaded.profile.mend.extend(mends);
+        let patched = patches::apply(&mut loaded, request, self.tree, &self.declared, reporter)?;
+        Ok((loaded, patched))
+    }
+}
+
+fn unused_variables(output: &str) -> Vec<&str> {
+    let listed = output.split("Manually-specified variables were not used by the project:").nth(1).unwrap_or_default();
+    listed.lines().filter(|line| !line.is_empty()).map_while(|line| line.strip_prefix("    ")).collect()
+}
+
+/// CMake only warns about a variable that nothing reads, and then builds something else than was asked for.
+fn refuse_unused(recipe: &Recipe, declared: &Declared, unused: &[&str]) -> Result<()> {
+    let of_features =
+        recipe.features.iter().flat_map(|feature| &feature.defines).filter(|define| !define.name.starts_with("CMAKE_"));
+    if let Some(define) = recipe.options.iter().chain(of_features).find(|define| unused.contains(&define.variable())) {
+        let name = define.variable();
+        let hint = match declared.get(name).and_then(|option| option.guard.as_ref()) {
+            Some(guard) => format!("; upstream reads it only if {guard}"),
+            None => text::suggestion(name, declared.keys()),
+        };
+        bail!(
+            "upstream's CMake does not use {name}, so setting it would do nothing{hint}\n`gpack options` lists what this release has"
+        );
+    }
+    if let Some((option, _)) = recipe.layout.plugins().filter(|(option, _)| unused.contains(option)) {
+        bail!(
+            "upstream's CMake does not use {option}, which the profile gives as `plugins.option`{}",
+            text::suggestion(option, declared.keys())
+        );
+    }
+    Ok(())
+}
+
+/// Keeps the stages that still hold, and adds one with the packages that none has.
+fn restage(recipe: &mut Recipe) {
+    let wanted = recipe.root_packages();
+    let holding = recipe.root_stages.iter().take_while(|stage| stage.iter().all(|package| wanted.contains(package)));
+    let mut stages: Vec<Vec<String>> = holding.cloned().collect();
+    let new: Vec<String> =
+        wanted.into_iter().filter(|package| !stages.iter().flatten().any(|old| old == package)).collect();
+    stages.extend((!new.is_empty()).then_some(new));
+    recipe.root_stages = stages;
+}
+
+fn attempt(site: &Site<'_>, tree: &Path) -> Result<Attempt> {
+    let (recipe, packager, log) = (site.recipe, packager(&site.recipe.target), site.workshop().log("configure"));
+    let sandbox = packager.survey_sandbox(site)?;
+    site.context.reporter.step("Configuring");
+    let (trace, is_traced) = (sandbox.work.join(TRACE), recipe.profile.may_guess());
+    files::remove(&trace)?;
+    let more = if is_traced { trace::arguments(&sandbox.inside(TRACE)) } else { Vec::new() };
+    let ran = process::run(packager.configure(site, &sandbox, &more)?, "configuring", &log);
+    process::check_interrupt()?;
+    ensure_real(tree)?;
+    let found = find_build(tree, fileapi::QUERY).and_then(|build| Ok((trace::cache(&build)?, build)));
+    let ((cache, build), ran) = match (found, ran) {
+        (Ok(found), ran) => (found, ran),
+        (Err(_), Err(error)) | (Err(error), Ok(())) => return Err(error),
+    };
+    let prefix = cache.get("CMAKE_INSTALL_PREFIX").map_or("", String::as_str);
+    Ok(Attempt {
+        configured: ran.and_then(|()| fileapi::read(&build, prefix, &|path| sandbox.outside(path))),
+        calls: if trace.is_file() { trace::read(&trace, &sandbox.inside(&recipe.name))? } else { Vec::new() },
+        output: String::from_utf8_lossy(&Content::read(&log)?.bytes).into_owned(),
+        build: files::relative(&build, &sandbox.work)?,
+        cache,
+        sandbox,
+    })
+}
+
+/// Returns whether that moves anything, so that CMake has to run again.
+fn correct_layout(recipe: &mut Recipe, configured: &Configured, reporter: &dyn Reporter) -> Result<bool> {
+    let layout = recipe.layout.corrected(&recipe.profile, configured)?;
+    if layout.private != recipe.layout.private {
+        reporter.note("the libraries go in a private directory: some have no version in their soname");
+    }
+    Ok(std::mem::replace(&mut recipe.layout, layout).defines() != recipe.layout.defines())
+}
+
+pub fn until_ready(
+    context: Context<'_>,
+    order: &Order,
+    recipe: &mut Recipe,
+    work: &Path,
+    upstream: &Upstream<'_>,
+    unpatched: &Unpatched<'_>,
+) -> Result<Configured> {
+    let architectures = &order.request.choices.gpu_architectures;
+    let mut learner = recipe.profile.may_guess().then(|| Learner::new(context, order, recipe, upstream)).transpose()?;
+    if learner.is_none() {
+        recipe::ensure_used(architectures, recipe.gpus())?;
+    }
+    for _ in 0..ROUNDS {
+        restage(recipe);
+        let (pristine, mends) = (files::names(upstream.tree)?, recipe.profile.mend.clone());
+        let attempt = attempt(&Site { context, order, recipe, work }, upstream.tree)?;
+        let is_moved = attempt
+            .configured
+            .as_ref()
+            .map_or(Ok(false), |configured| correct_layout(recipe, configured, context.reporter))?;
+        let is_changed = is_moved || learner.as_mut().map_or(Ok(false), |learner| learner.improve(recipe, &attempt))?;
+        // The next run, and the reading of the licences, must see upstream's files alone.
+        let made = files::names(upstream.tree)?.into_iter().filter(|name| !pristine.contains(name));
+        made.into_iter().try_for_each(|name| files::remove(&upstream.tree.join(name)))?;
+        if recipe.profile.mend != mends {
+            recipe.patches =
+                unpatched.lay_out(&recipe.release, &order.request, &recipe.profile.mend, context.reporter)?.1.patches;
+        }
+        if !is_changed {
+            let (configured, unused) = (attempt.configured?, unused_variables(&attempt.output));
+            recipe.guessed.retain(|(define, _)| !unused.contains(&define.name.as_str()));
+            refuse_unused(recipe, upstream.declared, &unused)?;
+            recipe::ensure_used(architectures, recipe.gpus())?;
+            return Ok(configured);
+        }
+    }
+    bail!("configuring does not settle; set `guess: false` in a profile, and name the dependencies there")
+}

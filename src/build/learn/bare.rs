@@ -1,0 +1,190 @@
+//! Finds the headers, libraries and programs that the build uses without ever having looked for them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use indexmap::IndexSet;
+use regex::Regex;
+
+use super::Attempt;
+use crate::deps::Reached;
+use crate::distro::Target;
+use crate::files::{self, Content, MIB};
+use crate::profile::Sought;
+use crate::root::Sandbox;
+use crate::{process, text};
+
+/// How many sources are preprocessed to see whether an `#if` keeps a doubtful header out.
+const SOURCES_TRIED: usize = 24;
+const SOURCE_LIMIT: u64 = 8 * MIB;
+const SHELL_WORDS: [&str; 5] = [":", "cd", "exit", "export", "set"];
+
+static INCLUDE: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
+    regex::bytes::Regex::new(r#"(?m-u)^[ \t]*#[ \t]*include[ \t]*[<"]([\w./+-]+)[>"]"#).expect("a valid pattern")
+});
+/// A compile as CMake writes it for GCC and Clang.
+static COMPILE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?<start>.*) -MD -MT \S+ -MF \S+ -o \S+ -c (?<source>\S+)$").expect("a valid pattern")
+});
+
+/// What Ninja would run for the default targets.
+pub struct Commands {
+    pub text: String,
+    /// The names, without directories, of all that the build can make.
+    made: BTreeSet<String>,
+}
+
+fn values<'a>(command: &'a str, option: &'a str) -> impl Iterator<Item = &'a str> {
+    command.split(option).skip(1).filter_map(|rest| rest.split_whitespace().next())
+}
+
+fn included_by(source: &Path) -> Vec<String> {
+    // A link in a root may lead anywhere on this machine.
+    let content =
+        Some(source).filter(|path| !path.is_symlink()).and_then(|path| files::read_limited(path, SOURCE_LIMIT).ok());
+    INCLUDE
+        .captures_iter(&content.unwrap_or_default())
+        .map(|include| String::from_utf8_lossy(&include[1]).into_owned())
+        .collect()
+}
+
+/// What a failed compile's log says is missing, for the little that no look beforehand shows.
+pub fn missed_by_compile(log: &str) -> BTreeSet<(Sought, String)> {
+    let ways = [
+        (Sought::Header, r"fatal error: '?([\w./+-]+)(?:: No such file|' file not found)"),
+        (Sought::Library, r"cannot find -l([\w.+-]+)"),
+        (Sought::Program, r"(?m)^(?:/bin/sh: \d+|/usr/bin/env): .?([a-z][\w+-]+).?: (?:not found|No such file)"),
+    ];
+    let found = |(kind, way): (Sought, &str)| {
+        let pattern = Regex::new(way).expect("a valid pattern");
+        pattern.captures_iter(log).map(|found| (kind, found[1].to_owned())).collect::<Vec<_>>()
+    };
+    ways.into_iter().flat_map(found).collect()
+}
+
+/// The directories that a compiler searches by itself.
+fn system_includes(sandbox: &Sandbox) -> Result<Vec<String>> {
+    let listed = process::capture(sandbox.command("", &["c++", "-xc++", "-fsyntax-only", "-v", "/dev/null"]))?.text;
+    Ok(listed
+        .lines()
+        .filter_map(|line| line.strip_prefix(' '))
+        .filter(|line| !line.contains(' '))
+        .map(|line| text::resolve("", line))
+        .collect())
+}
+
+impl Commands {
+    pub fn of(attempt: &Attempt) -> Result<Self> {
+        let ask = |arguments: &[&str]| {
+            // A host's own macros may have chosen another generator.
+            let has_ninja = attempt.sandbox.work.join(&attempt.build).join("build.ninja").exists();
+            let asked = has_ninja.then(|| process::capture(attempt.sandbox.command(&attempt.build, arguments)));
+            asked.transpose().map(|answer| answer.map(|answer| answer.text).unwrap_or_default())
+        };
+        let targets = ask(&["ninja", "-t", "targets", "all"])?;
+        let made = targets.lines().filter_map(|line| Some(text::base_name(line.rsplit_once(": ")?.0).to_owned()));
+        Ok(Self { text: ask(&["ninja", "-t", "commands"])?, made: made.collect() })
+    }
+
+    pub fn hands_hip_to_gcc(&self) -> bool {
+        self.text.lines().any(|line| line.starts_with("/usr/bin/c++ ") && line.contains(" -x hip"))
+    }
+
+    /// The headers that are nowhere to be found, and compiles that lead to them if no `#if` is heeded.
+    fn doubtful_headers(&self, attempt: &Attempt) -> Result<(BTreeSet<String>, Vec<&str>)> {
+        let (sandbox, system) = (&attempt.sandbox, system_includes(&attempt.sandbox)?);
+        let build = sandbox.inside(&attempt.build);
+        let is_compilers = |path: &str| {
+            system.iter().any(|directory| directory != "/usr/include" && text::below(path, directory).is_some())
+        };
+        let mut includes = BTreeMap::<String, Vec<String>>::new();
+        let (mut read, mut doubtful, mut compiles) = (BTreeSet::new(), BTreeSet::new(), IndexSet::new());
+        for (line, compile) in self.text.lines().filter_map(|line| Some((line, COMPILE.captures(line)?))) {
+            let flags = compile.name("start").map_or("", |flags| flags.as_str());
+            let given = values(flags, " -I")
+                .chain(values(flags, " -isystem"))
+                .map(|directory| text::resolve(&build, directory));
+            let directories: Vec<String> = given.chain(system.iter().cloned()).collect();
+            let mut pending = vec![text::resolve(&build, &compile["source"])];
+            while let Some(source) = pending.pop() {
+                if is_compilers(&source) || !read.insert((flags, source.clone())) {
+                    continue;
+                }
+                for name in
+                    includes.entry(source.clone()).or_insert_with(|| included_by(&sandbox.outside(&source))).iter()
+                {
+                    let places = [text::parent(&source)].into_iter().chain(directories.iter().map(String::as_str));
+                    match places.map(|directory| text::resolve(directory, name)).find(|path| sandbox.has(path)) {
+                        Some(path) => pending.push(path),
+                        None if self.made.contains(text::base_name(name)) => {}
+                        None if doubtful.insert((name.clone(), flags)) => drop(compiles.insert(line)),
+                        None => {}
+                    }
+                }
+            }
+        }
+        Ok((doubtful.into_iter().map(|(name, _)| name).collect(), compiles.into_iter().collect()))
+    }
+
+    fn missing_headers(&self, attempt: &Attempt) -> Result<Vec<String>> {
+        let (doubtful, compiles) = self.doubtful_headers(attempt)?;
+        let preprocess = |line: &&str| COMPILE.replace(line, "$start -M -MG $source 2>/dev/null\n").into_owned();
+        let script: String = compiles.iter().take(SOURCES_TRIED).map(preprocess).collect();
+        files::write(&attempt.sandbox.work.join("includes.sh"), &Content::plain(script))?;
+        let command = attempt.sandbox.command(&attempt.build, &["sh", &attempt.sandbox.inside("includes.sh")]);
+        let listed = process::capture(command)?.text;
+        let needed: BTreeSet<&str> = listed.split_whitespace().collect();
+        Ok(doubtful.into_iter().filter(|name| needed.contains(name.as_str())).collect())
+    }
+
+    fn missing_libraries(&self, attempt: &Attempt, target: &Target) -> Result<BTreeSet<String>> {
+        let links = || self.text.lines().filter(|line| line.starts_with(": && "));
+        let libgcc = process::capture(attempt.sandbox.command("", &["cc", "-print-libgcc-file-name"]))?.text;
+        let directories: BTreeSet<&str> =
+            links().flat_map(|line| values(line, " -L")).chain([text::parent(libgcc.trim())]).collect();
+        let is_there = |file: &String| {
+            self.made.contains(file)
+                || attempt.has_library_file(target, file)
+                || directories.iter().any(|directory| attempt.sandbox.has(&format!("{directory}/{file}")))
+        };
+        let names: BTreeSet<&str> = links().flat_map(|line| values(line, " -l")).collect();
+        Ok(names
+            .into_iter()
+            .filter(|name| ![format!("lib{name}.so"), format!("lib{name}.a")].iter().any(is_there))
+            .map(str::to_owned)
+            .collect())
+    }
+
+    fn missing_programs(&self, sandbox: &Sandbox) -> BTreeSet<String> {
+        let custom = self.text.lines().filter(|line| line.starts_with("cd ") || line.starts_with(": && "));
+        let programs = custom
+            .flat_map(|line| line.split(" && ").flat_map(|step| step.split(" | ")))
+            .filter_map(|step| step.split(' ').next());
+        let is_missing = |name: &&str| {
+            name.chars().all(|c| c.is_ascii_alphanumeric() || "+-_".contains(c))
+                && !SHELL_WORDS.contains(name)
+                && !name.ends_with("NOTFOUND")
+                && !sandbox.has(&format!("/usr/bin/{name}"))
+        };
+        programs.filter(is_missing).map(str::to_owned).collect()
+    }
+
+    /// The searches that would have to succeed for these commands to work.
+    pub fn unmet(&self, attempt: &Attempt, reached: &[Reached], target: &Target) -> Result<Vec<Reached>> {
+        let is_used = |search: &&Reached| {
+            search.lookup.variable.as_ref().is_some_and(|name| self.text.contains(&format!("{name}-NOTFOUND")))
+        };
+        let all = reached.iter().flat_map(|search| [search].into_iter().chain(&search.parts));
+        let mut unmet: Vec<Reached> = all.filter(|search| !search.is_met).filter(is_used).cloned().collect();
+        for (kind, names) in [
+            (Sought::Header, self.missing_headers(attempt)?),
+            (Sought::Library, Vec::from_iter(self.missing_libraries(attempt, target)?)),
+            (Sought::Program, Vec::from_iter(self.missing_programs(&attempt.sandbox))),
+        ] {
+            unmet.extend(names.iter().map(|name| Reached::unmet(kind, name)));
+        }
+        Ok(unmet)
+    }
+}

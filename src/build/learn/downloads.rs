@@ -1,0 +1,102 @@
+//! Finds what a build would download, and a way to do without it.
+
+use anyhow::Result;
+
+use super::{Attempt, Learner, failure};
+use crate::cmake::trace::Call;
+use crate::deps::Reached;
+use crate::error::WorkFailed;
+use crate::profile::Sought;
+use crate::recipe::{Define, Recipe};
+
+const TRY_SYSTEM: &str = "FETCHCONTENT_TRY_FIND_PACKAGE_MODE";
+
+/// What curl and git say without a network.
+const NO_NETWORK: [&str; 2] = ["resolve proxy", "resolve host"];
+
+struct Download<'a> {
+    call: &'a Call,
+    what: String,
+    /// The name under which FetchContent may take the system's copy instead.
+    package: Option<&'a str>,
+}
+
+fn remote(call: &Call) -> Option<&str> {
+    let is_remote = |url: &&str| (url.contains("://") && !url.starts_with("file:")) || url.starts_with("git@");
+    let is_disabled = call.arguments.iter().any(|word| word == "DOWNLOAD_COMMAND");
+    ["URL", "GIT_REPOSITORY", "DOWNLOAD"]
+        .iter()
+        .filter_map(|keyword| call.after(keyword))
+        .find(is_remote)
+        .filter(|_| !is_disabled)
+}
+
+fn downloads<'a>(attempt: &'a Attempt, reached: &[Reached]) -> Vec<Download<'a>> {
+    let (calls, has_failed) = (&attempt.calls, attempt.configured.is_err());
+    let is_fetched = |name: &String| {
+        let is_asked = |call: &Call| {
+            ["fetchcontent_makeavailable", "fetchcontent_populate"].contains(&call.name.as_str())
+                && call.arguments.iter().any(|word| word.eq_ignore_ascii_case(name))
+        };
+        let is_local = attempt
+            .cache
+            .get(&format!("FETCHCONTENT_SOURCE_DIR_{}", name.to_uppercase()))
+            .is_some_and(|path| !path.is_empty());
+        let is_installed = attempt.cache.get(&format!("{name}_DIR")).is_some_and(|path| !path.ends_with("NOTFOUND"))
+            || reached.iter().any(|search| search.is_met && search.lookup.names.contains(name));
+        calls.iter().any(is_asked) && !is_local && !is_installed
+    };
+    let download = |call: &'a Call| {
+        let (what, name) = (remote(call)?.to_owned(), call.arguments.first()?);
+        match call.name.as_str() {
+            "fetchcontent_declare" if is_fetched(name) => Some(Download { call, what, package: Some(name) }),
+            "externalproject_add" if call.is_own => Some(Download { call, what, package: None }),
+            "file" if has_failed => Some(Download { call, what, package: None }),
+            _ => None,
+        }
+    };
+    let mut found: Vec<Download<'a>> = calls.iter().filter_map(download).collect();
+    if has_failed && NO_NETWORK.iter().any(|sign| attempt.output.contains(sign)) {
+        let last = calls.iter().rfind(|call| call.is_own && call.name == "execute_process");
+        found.extend(last.map(|call| Download { call, what: "something".to_owned(), package: None }));
+    }
+    found
+}
+
+impl Learner<'_> {
+    /// Returns whether the recipe has changed, and fails if a download cannot be avoided.
+    pub(super) fn avoid_downloads(
+        &mut self,
+        recipe: &mut Recipe,
+        attempt: &Attempt,
+        reached: &[Reached],
+    ) -> Result<bool> {
+        let Some(Download { call, what, package }) = downloads(attempt, reached).into_iter().next() else {
+            return Ok(false);
+        };
+        let guards = self.upstream.listing.guards_of(&call.places);
+        // Upstream may download only what it has not found.
+        for search in
+            reached.iter().filter(|search| !search.is_met && failure::names(&guards.join(" "), &search.lookup, false))
+        {
+            if self.supplier.supply(recipe, search)? {
+                return Ok(true);
+            }
+        }
+        if let Some(search) = package.map(|name| Reached::unmet(Sought::Package, name))
+            && self.supplier.supply(recipe, &search)?
+        {
+            recipe.guess(Define::text(TRY_SYSTEM, "ALWAYS"), "the distribution has what upstream would download");
+            return Ok(true);
+        }
+        if recipe.avoid(&guards, self.upstream.declared, &format!("{} would download {what}", call.place())) {
+            return Ok(true);
+        }
+        Err(WorkFailed(format!(
+            "{} downloads {what}, and builders have no network; gpack sees no switch for it.\n\
+             Set one with -D (`gpack options` lists them), or take the download out with a patch",
+            call.place()
+        ))
+        .into())
+    }
+}

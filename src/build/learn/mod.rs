@@ -1,0 +1,185 @@
+//! Learns from each configure what the recipe lacks, until the build is ready to compile.
+
+mod bare;
+mod downloads;
+mod failure;
+mod supply;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+pub use self::bare::missed_by_compile;
+use self::supply::Supplier;
+use super::Order;
+use crate::cache::Context;
+use crate::check::compilation;
+use crate::cmake::fileapi::Configured;
+use crate::cmake::options::truth;
+use crate::cmake::trace::Call;
+use crate::deps::{self, Reached};
+use crate::distro::Target;
+use crate::profile::{Mend, Sought};
+use crate::recipe::{Define, Recipe, Upstream, guess, mend, optional};
+use crate::root::Sandbox;
+use crate::text;
+
+/// All that one configure has left behind.
+pub struct Attempt {
+    pub sandbox: Sandbox,
+    /// The build directory, relative to the sandbox's.
+    pub build: String,
+    pub calls: Vec<Call>,
+    pub cache: BTreeMap<String, String>,
+    pub output: String,
+    pub configured: Result<Configured>,
+}
+
+pub struct Learner<'a> {
+    upstream: &'a Upstream<'a>,
+    supplier: Supplier<'a>,
+    /// What earlier compiles did not find.
+    missed: &'a BTreeSet<(Sought, String)>,
+    /// The recipe before a change that may do no good, and the error that it was meant to end, if any.
+    before_trial: Option<(Recipe, Option<String>)>,
+    /// What has been tried once, and is not tried again.
+    tried: BTreeSet<String>,
+}
+
+impl Attempt {
+    /// Whether the root has a file in one of the directories for libraries and their descriptions.
+    fn has_library_file(&self, target: &Target, name: &str) -> bool {
+        let directories = [&format!("/usr/lib/{}", target.cpu.triplet()), &target.libdir(), "/usr/lib", "/usr/share"];
+        directories.iter().any(|directory| self.sandbox.has(&format!("{directory}/{name}")))
+    }
+}
+
+impl<'a> Learner<'a> {
+    pub fn new(context: Context<'a>, order: &'a Order, recipe: &Recipe, upstream: &'a Upstream<'a>) -> Result<Self> {
+        let supplier = Supplier::new(context, order, recipe, upstream.listing)?;
+        Ok(Self {
+            upstream,
+            supplier,
+            missed: &order.request.carried.missed,
+            before_trial: None,
+            tried: BTreeSet::new(),
+        })
+    }
+
+    /// Changes the recipe by what the attempt shows. Returns whether it has to be configured again.
+    pub fn improve(&mut self, recipe: &mut Recipe, attempt: &Attempt) -> Result<bool> {
+        let error = attempt.configured.as_ref().err().map(|_| failure::errors(&attempt.output));
+        if let Some((before, meant_to_end)) = self.before_trial.take()
+            && error.is_some()
+            && (meant_to_end.is_none() || meant_to_end == error)
+        {
+            *recipe = before;
+            return Ok(true);
+        }
+        let has_module = |name: &str| attempt.has_library_file(&recipe.target, &format!("pkgconfig/{name}.pc"));
+        let reached = deps::reached(&attempt.calls, &attempt.cache, &has_module, self.upstream.listing);
+        let has_added = self.add_wanted(recipe, &reached, &attempt.cache)?;
+        match (&attempt.configured, error) {
+            (Ok(configured), _) => Ok(has_added
+                || self.avoid_downloads(recipe, attempt, &reached)?
+                || self.complete(recipe, attempt, configured, &reached)?),
+            (Err(_), error) => self.end_failure(recipe, attempt, &reached, &error.unwrap_or_default(), has_added),
+        }
+    }
+
+    /// Adds what is required, and optional things that are asked for: by the user, by a switch of upstream's that is on, or by gpack.
+    fn add_wanted(
+        &mut self,
+        recipe: &mut Recipe,
+        reached: &[Reached],
+        cache: &BTreeMap<String, String>,
+    ) -> Result<bool> {
+        let always = guess::always_wanted()?;
+        let mut has_added = false;
+        for search in reached.iter().filter(|search| !search.is_met) {
+            let name = self.supplier.table.feature_name(&search.lookup);
+            let is_on = |switch: &str| cache.get(switch).is_some_and(|value| truth(value) == Some(true));
+            let guarding = optional::switches(&search.lookup.guards, self.upstream.declared);
+            let chosen = guarding.iter().map(|(switch, _)| *switch).filter(|switch| recipe.is_chosen(switch));
+            let declared = self.upstream.declared.keys().map(String::as_str);
+            let named = declared.filter(|switch| optional::turns_on(switch, &name, &search.lookup));
+            let is_switched_on = chosen.chain(named).any(is_on);
+            let is_wanted =
+                search.lookup.required || recipe.wishes.contains(&name) || is_switched_on || always.contains(&name);
+            if is_wanted && !recipe.unwished.contains(&name) {
+                has_added |= self.supplier.supply(recipe, search)?;
+            }
+        }
+        Ok(has_added)
+    }
+
+    /// Sees to what a configure lets pass, but the compile or the packages would not.
+    fn complete(
+        &mut self,
+        recipe: &mut Recipe,
+        attempt: &Attempt,
+        configured: &Configured,
+        reached: &[Reached],
+    ) -> Result<bool> {
+        let commands = bare::Commands::of(attempt)?;
+        let mends: Vec<Mend> = mend::needed(&recipe.layout, &configured.installed, &commands.text);
+        let before = (recipe.profile.mend.len(), recipe.guessed.len());
+        recipe.profile.mend.extend(mends);
+        if recipe.profile.mend.contains(&Mend::NativeCode)
+            || configured.compilations.iter().any(compilation::is_above_baseline)
+        {
+            for switch in guess::instruction_sets(self.upstream.declared) {
+                recipe.guess(Define::switch(switch, false), "packages run on other CPUs than the builder's");
+            }
+        }
+        if before != (recipe.profile.mend.len(), recipe.guessed.len()) {
+            return Ok(true);
+        }
+        if commands.hands_hip_to_gcc() && self.supplier.compile_with_hip(recipe)? {
+            return Ok(true);
+        }
+        let mut has_added = false;
+        let missed = self.missed.iter().map(|(kind, name)| Reached::unmet(*kind, name));
+        for search in commands.unmet(attempt, reached, &recipe.target)?.into_iter().chain(missed) {
+            has_added |= self.supplier.supply(recipe, &search)?;
+        }
+        if has_added {
+            return Ok(true);
+        }
+        reached.iter().filter(|search| search.is_met).for_each(|search| self.supplier.declare(recipe, search));
+        recipe.gpu_tests = configured.gpu_tests(&attempt.calls);
+        self.settle_optional(recipe, reached)
+    }
+
+    /// Keeps what was not found from being found on a builder that happens to have it.
+    fn settle_optional(&mut self, recipe: &mut Recipe, reached: &[Reached]) -> Result<bool> {
+        let table = &self.supplier.table;
+        let is_met =
+            |name: &String| reached.iter().any(|search| search.is_met && table.feature_name(&search.lookup) == *name);
+        if let Some(name) = recipe.wishes.iter().find(|name| !is_met(name)) {
+            anyhow::bail!(
+                "cannot build {name}: configuring does not find it, or never looks for it; \
+                 `gpack deps` shows upstream's conditions, and `dependencies` in a profile names packages"
+            );
+        }
+        recipe.offered =
+            optional::offered(self.upstream, table, &recipe.target).into_iter().filter(|name| !is_met(name)).collect();
+        let is_absent = |search: &&Reached| {
+            let is_namesake = |other: &Reached| other.is_met && other.lookup.names == search.lookup.names;
+            search.lookup.kind == Sought::Package
+                && !reached.iter().any(|other| is_namesake(other) || other.parts.iter().any(is_namesake))
+        };
+        let absent: BTreeSet<&String> =
+            reached.iter().filter(is_absent).map(|search| &search.lookup.names[0]).collect();
+        let switches = absent.into_iter().map(|name| Define::text(&format!("CMAKE_DISABLE_FIND_PACKAGE_{name}"), "ON"));
+        let switches: Vec<Define> =
+            switches.filter(|switch| switch.has_valid_name() && !recipe.is_chosen(switch.variable())).collect();
+        if switches.is_empty() || !self.tried.insert(text::list(switches.iter().map(Define::variable))) {
+            return Ok(false);
+        }
+        self.before_trial = Some((recipe.clone(), None));
+        let reason = "it is optional, and must not depend on what a builder happens to have";
+        switches.into_iter().for_each(|switch| recipe.guess(switch, reason));
+        Ok(true)
+    }
+}

@@ -1,0 +1,122 @@
+//! Adds to a recipe the package, or the GPU toolchain, that meets one search.
+
+use anyhow::Result;
+
+use crate::build::Order;
+use crate::cache::Context;
+use crate::cmake::listing::Listing;
+use crate::deps::{self, Lookup, Providers, Reached, Table};
+use crate::distro::{Format, Target};
+use crate::profile::Sought;
+use crate::recipe::{Dependency, Recipe};
+use crate::toolchain;
+
+pub struct Supplier<'a> {
+    pub table: Table,
+    order: &'a Order,
+    listing: &'a Listing,
+    builder: Target,
+    providers: Providers<'a>,
+}
+
+impl<'a> Supplier<'a> {
+    pub fn new(context: Context<'a>, order: &'a Order, recipe: &Recipe, listing: &'a Listing) -> Result<Self> {
+        let providers = Providers::new(context, &recipe.target, &recipe.name)?;
+        Ok(Self { table: Table::load(&recipe.profile)?, order, listing, builder: recipe.target.builder()?, providers })
+    }
+
+    /// What gpack's table says of a search, if the target has that.
+    fn known(&self, lookup: &Lookup) -> Option<Dependency> {
+        let (_, entry) = self.table.entry_of(lookup).filter(|(name, _)| *name != deps::COMPILER)?;
+        let packages = |target: &Target| target.pick(&entry.packages).filter(|names| !names.is_empty()).cloned();
+        Some(Dependency {
+            packages: packages(&self.order.target)?,
+            in_root: Some(packages(&self.builder)?),
+            sought: Some(lookup.names[0].clone()),
+        })
+    }
+
+    fn in_archive(&mut self, lookup: &Lookup) -> Result<Option<Dependency>> {
+        if self.table.entry_of(lookup).is_some() {
+            return Ok(None);
+        }
+        for name in &lookup.names {
+            let Some(provider) = self.providers.find(lookup.kind, name)? else { continue };
+            let target = &self.order.target;
+            let packages = match target.format {
+                Format::Deb => Some(provider.package.clone()),
+                Format::Rpm => deps::rpm_capability(lookup.kind, name).or(provider.rpm_capability),
+            };
+            let packages = packages.ok_or_else(|| {
+                anyhow::anyhow!(
+                    "the build needs {name}, which Debian has in {}; name the package of {} under `define-dependencies` in a profile",
+                    provider.package,
+                    target.label()
+                )
+            })?;
+            return Ok(Some(Dependency {
+                packages: vec![packages],
+                in_root: Some(vec![provider.package]),
+                sought: Some(name.clone()),
+            }));
+        }
+        Ok(None)
+    }
+
+    fn add_known(&self, recipe: &mut Recipe, lookup: &Lookup) -> Result<bool> {
+        match self.table.entry_of(lookup) {
+            Some((name, _)) if toolchain::all()?.contains_key(name) => {
+                recipe.add_toolchain(name, &self.order.request, self.listing)
+            }
+            _ => Ok(self.known(lookup).is_some_and(|dependency| recipe.add_dependency(dependency))),
+        }
+    }
+
+    fn add_from_archive(&mut self, recipe: &mut Recipe, lookup: &Lookup) -> Result<bool> {
+        Ok(self.in_archive(lookup)?.is_some_and(|dependency| recipe.add_dependency(dependency)))
+    }
+
+    /// Adds the first thing that may meet the search or one of its parts. Returns whether there was any.
+    pub fn supply(&mut self, recipe: &mut Recipe, search: &Reached) -> Result<bool> {
+        // A find module asks pkg-config for hints, and looks for programs that it can do without.
+        let mut parts: Vec<&Lookup> = search.unmet_parts().map(|part| &part.lookup).collect();
+        parts.sort_by_key(|part| {
+            (
+                !part.required,
+                matches!(part.kind, Sought::Program | Sought::Module)
+                    || self.table.feature_name(part) == deps::PKG_CONFIG,
+            )
+        });
+        let all = || [&search.lookup].into_iter().chain(parts.iter().copied());
+        let (helpers, others): (Vec<&Lookup>, Vec<&Lookup>) =
+            all().partition(|lookup| self.table.feature_name(lookup) == deps::PKG_CONFIG && !lookup.required);
+        for lookup in &others {
+            if self.add_known(recipe, lookup)? {
+                return Ok(true);
+            }
+        }
+        for lookup in &others {
+            if self.add_from_archive(recipe, lookup)? {
+                return Ok(true);
+            }
+        }
+        helpers.first().map_or(Ok(false), |lookup| self.add_known(recipe, lookup))
+    }
+
+    /// Names what was found only because something else brought it.
+    pub fn declare(&self, recipe: &mut Recipe, search: &Reached) {
+        let is_toolchain = |lookup: &Lookup| recipe.feature(&self.table.feature_name(lookup)).is_some();
+        let inside_own_module = search.parts.iter().filter(|part| part.is_met && part.lookup.kind == Sought::Library);
+        let lookups = [search].into_iter().chain(inside_own_module.take(1)).map(|search| &search.lookup);
+        let known = lookups.take_while(|lookup| !is_toolchain(lookup)).find_map(|lookup| self.known(lookup));
+        if let Some(dependency) = known {
+            recipe.add_dependency(dependency);
+        }
+    }
+
+    /// Returns whether that is a change.
+    pub fn compile_with_hip(&self, recipe: &mut Recipe) -> Result<bool> {
+        recipe.add_toolchain("hip", &self.order.request, self.listing)?;
+        Ok(recipe.hand_cxx_to("hip"))
+    }
+}

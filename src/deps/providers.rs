@@ -1,0 +1,208 @@
+//! Asks Debian's archive which package has a file that a build looks for.
+
+use std::io::{BufRead, BufReader};
+use std::time::Duration;
+
+use anyhow::Result;
+use regex::bytes::Regex;
+
+use crate::apt::Apt;
+use crate::cache::{self, Context};
+use crate::distro::Target;
+use crate::files::{self, Content, MIB};
+use crate::inventory::Inventory;
+use crate::profile::Sought;
+use crate::{archive, mirror, process, text};
+
+const FILE_INDEX_LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
+/// Without the index of files, this many packages of at most this size are opened for one search.
+const CANDIDATES: usize = 6;
+const CANDIDATE_LIMIT: u64 = 24 * MIB;
+
+const ONLY_CONTENTS: &str = r#"#clear Acquire::IndexTargets;
+    Acquire::IndexTargets::deb::Packages::DefaultEnabled "false";
+    Acquire::IndexTargets::deb::Contents-deb {
+        MetaKey "$(COMPONENT)/Contents-$(ARCHITECTURE)"; ShortDescription "Contents"; Description "Contents";
+        KeepCompressed "true"; KeepCompressedAs "gz";
+    };
+    "#;
+
+/// A package that has the file, and what RPMs that hold the same software provide.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Provider {
+    pub package: String,
+    pub rpm_capability: Option<String>,
+}
+
+struct Listed {
+    name: String,
+    source: String,
+    version: String,
+}
+
+pub struct Providers<'a> {
+    context: Context<'a>,
+    builder: Target,
+    /// The packages of this source are never the answer.
+    project: String,
+    /// Lines of `PATH SECTION/PACKAGE`; empty if the mirror's index cannot be had.
+    file_index: Option<Vec<u8>>,
+    packages: Option<(Apt, Vec<Listed>)>,
+}
+
+fn line_pattern(path: &str, package: &str) -> Result<Regex> {
+    Ok(Regex::new(&format!(r"(?m-u)^{path} +(?:[\w-]+/)+(?<package>{package})(?:,|$)"))?)
+}
+
+/// Searches lines of the archive's index of files.
+pub fn provider_in(index: &[u8], kind: Sought, name: &str) -> Result<Option<Provider>> {
+    let (name, triplet) = (regex::escape(name), r"(?:[\w-]+-linux-\w+/)?");
+    let module = |name: &str| format!(r"usr/(?:lib|share)/{triplet}pkgconfig/(?<name>{name})\.pc");
+    let path = match kind {
+        Sought::Package => format!(r"usr/(?:lib|share)/\S*/(?:{name}Config|{}-config)\.cmake", name.to_lowercase()),
+        Sought::Library => format!(r"usr/lib/{triplet}(?:lib)?{name}(?:\.so|\.a)?"),
+        Sought::Header => format!(r"usr/include/{triplet}{name}"),
+        Sought::Program => format!("usr/bin/{name}"),
+        Sought::Module => module(&name),
+    };
+    let group = |line: &regex::bytes::Captures<'_>, name: &str| String::from_utf8_lossy(&line[name]).into_owned();
+    let pattern = line_pattern(&path, "[a-z0-9.+-]+")?;
+    let all = pattern.captures_iter(index).map(|line| group(&line, "package"));
+    let Some(package) = all.min_by_key(|package| (!package.ends_with("-dev"), package.len())) else { return Ok(None) };
+    let mut capabilities = Vec::new();
+    for (form, path) in
+        [("pkgconfig", module(r"[^/\s]+").as_str()), ("cmake", r"usr/\S*/(?<name>[^/\s]+)(?:Config|-config)\.cmake")]
+    {
+        let pattern = line_pattern(path, &regex::escape(&package))?;
+        let shortest = pattern.captures_iter(index).map(|line| group(&line, "name")).min_by_key(String::len);
+        capabilities.extend(shortest.map(|name| format!("{form}({name})")));
+    }
+    Ok(Some(Provider { package, rpm_capability: capabilities.into_iter().next() }))
+}
+
+/// A name without what packages add to the names of things: `libfoo-bar2-dev` and `FooBar` are both `foobar`.
+fn stem(name: &str) -> String {
+    let name = name.to_lowercase();
+    let name = name.trim_start_matches("lib").trim_end_matches("-dev");
+    name.chars().filter(char::is_ascii_alphabetic).collect()
+}
+
+/// How like its name is to one of the stems, the best first, if at all.
+fn likeness(package: &Listed, stems: &[String], kind: Sought) -> Option<(usize, bool, usize)> {
+    let is_for_building = ["-dev", "-headers"].iter().any(|ending| package.name.ends_with(ending));
+    let suits = is_for_building != (kind == Sought::Program);
+    let (name, source) = (stem(&package.name), stem(&package.source));
+    let rank = |sought: &String| {
+        let is_related =
+            suits && sought.len() > 2 && (name.contains(sought) || (name.len() > 3 && sought.starts_with(&name)));
+        [name == *sought, suits && source == *sought, is_related].iter().position(|holds| *holds)
+    };
+    Some((stems.iter().filter_map(rank).min()?, !suits, package.name.len()))
+}
+
+fn listed(stanza: &str) -> Option<Listed> {
+    let field = |name: &str| stanza.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next());
+    let name = field("Package:")?;
+    (field("Size:")?.parse::<u64>().ok()? <= CANDIDATE_LIMIT).then_some(())?;
+    Some(Listed {
+        name: name.to_owned(),
+        source: field("Source:").unwrap_or(name).to_owned(),
+        version: field("Version:")?.to_owned(),
+    })
+}
+
+impl<'a> Providers<'a> {
+    pub fn new(context: Context<'a>, target: &Target, project: &str) -> Result<Self> {
+        Ok(Self { context, builder: target.builder()?, project: project.to_owned(), file_index: None, packages: None })
+    }
+
+    fn apt(&self, purpose: &str) -> Result<Apt> {
+        Apt::open(self.context, purpose, &mirror::sources("deb", &self.builder.release)?[..1])
+    }
+
+    /// The lines of the archive's index of files that could be what a build looks for.
+    fn read_file_index(&self) -> Result<Vec<u8>> {
+        let apt = self.apt("files")?;
+        let (index, failure) = (apt.path("files"), apt.path("failed"));
+        if cache::is_fresh(&index, FILE_INDEX_LIFETIME) {
+            return Ok(Content::read(&index)?.bytes);
+        }
+        if cache::is_fresh(&failure, crate::apt::INDEX_LIFETIME) {
+            return Ok(Vec::new());
+        }
+        self.context.reporter.step("Reading the archive's index of files");
+        if let Err(error) = apt.update(ONLY_CONTENTS) {
+            process::check_interrupt()?;
+            self.context.reporter.note(&format!("packages are searched by their names instead, since {error:#}"));
+            return files::write(&failure, &Content::default()).map(|()| Vec::new());
+        }
+        let is_wanted = Regex::new(r"(?-u)^usr/(include/|bin/|\S*(\.so|\.a|\.pc|onfig\.cmake) )")?;
+        let mut wanted = Vec::new();
+        for list in apt.lists("_Contents-")? {
+            let stream = archive::decompress(&list.to_string_lossy(), BufReader::new(files::open(&list)?))?;
+            for line in BufReader::with_capacity(1 << 16, stream).split(b'\n') {
+                let line = line?;
+                if is_wanted.is_match(&line) {
+                    wanted.extend(line.into_iter().chain([b'\n']));
+                }
+            }
+        }
+        files::write(&index, &Content::plain(wanted.clone()))?;
+        files::remove(&apt.path("lists"))?;
+        Ok(wanted)
+    }
+
+    fn read_packages(&self) -> Result<(Apt, Vec<Listed>)> {
+        let apt = self.apt("packages")?;
+        if !apt.is_fresh() {
+            self.context.reporter.step("Reading the archive's index of packages");
+            apt.update("")?;
+        }
+        let mut all = Vec::new();
+        for list in apt.lists("_Packages")? {
+            all.extend(String::from_utf8_lossy(&Content::read(&list)?.bytes).split("\n\n").filter_map(listed));
+        }
+        Ok((apt, all))
+    }
+
+    /// A package's files as lines of the index, from the package itself.
+    fn contents(apt: &Apt, package: &Listed) -> Result<Vec<u8>> {
+        let kept = apt.path(&format!("contents/{}", files::fingerprint([&package.name, &package.version])));
+        if !kept.exists() {
+            let downloads = apt.download(&["download", "--", &package.name])?;
+            let paths: Vec<_> =
+                files::names(downloads.path())?.iter().map(|name| downloads.path().join(name)).collect();
+            let entries = Inventory::of_packages(&paths)?.entries;
+            let lines: String = entries.keys().map(|path| format!("{} any/{}\n", &path[1..], package.name)).collect();
+            files::write(&kept, &Content::plain(lines))?;
+        }
+        Ok(Content::read(&kept)?.bytes)
+    }
+
+    /// Opens the packages whose names resemble what is sought, until one has it.
+    fn by_name(&mut self, kind: Sought, name: &str) -> Result<Option<Provider>> {
+        let packages = self.packages.take().map_or_else(|| self.read_packages(), Ok)?;
+        let (apt, all) = self.packages.insert(packages);
+        let without_ending = text::base_name(name).split('.').next().unwrap_or_default();
+        let stems = [name.split('/').next().filter(|_| name.contains('/')), Some(without_ending)];
+        let stems: Vec<String> = stems.into_iter().flatten().map(stem).collect();
+        let others = all.iter().filter(|package| package.source != self.project);
+        let mut alike: Vec<_> =
+            others.filter_map(|package| Some((likeness(package, &stems, kind)?, package))).collect();
+        alike.sort_by_key(|(likeness, _)| *likeness);
+        for (_, package) in alike.into_iter().take(CANDIDATES) {
+            if let Some(provider) = provider_in(&Self::contents(apt, package)?, kind, name)? {
+                return Ok(Some(provider));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn find(&mut self, kind: Sought, name: &str) -> Result<Option<Provider>> {
+        let index = self.file_index.take().map_or_else(|| self.read_file_index(), Ok)?;
+        match self.file_index.insert(index) {
+            index if index.is_empty() => self.by_name(kind, name),
+            index => Ok(provider_in(index, kind, name)?.filter(|found| stem(&found.package) != stem(&self.project))),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The searches that a configure really made, and which of them found nothing.
+
+use std::collections::BTreeMap;
+
+use super::lookups::{Lookup, of_command};
+use crate::cmake::listing::{Listing, Place};
+use crate::cmake::options::truth;
+use crate::cmake::trace::Call;
+use crate::profile::Sought;
+
+#[derive(Clone, Debug)]
+pub struct Reached {
+    pub lookup: Lookup,
+    pub is_met: bool,
+    /// The searches that a `find_package` made on its way.
+    pub parts: Vec<Reached>,
+}
+
+impl Reached {
+    /// A search that the project does not make, but should.
+    pub fn unmet(kind: Sought, name: &str) -> Self {
+        let (names, place) = (vec![name.to_owned()], Place::default());
+        let lookup = Lookup { kind, names, variable: None, required: true, guards: Vec::new(), place };
+        Self { lookup, is_met: false, parts: Vec::new() }
+    }
+
+    pub fn unmet_parts(&self) -> impl Iterator<Item = &Self> {
+        self.parts.iter().filter(|part| !part.is_met)
+    }
+}
+
+fn is_met(call: &Call, lookup: &Lookup, cache: &BTreeMap<String, String>, has_module: &dyn Fn(&str) -> bool) -> bool {
+    let has = |variable: String| cache.get(&variable).map(|value| !value.is_empty() && !value.ends_with("NOTFOUND"));
+    match (&lookup.variable, lookup.kind) {
+        (Some(variable), _) => has(variable.clone()).unwrap_or(!lookup.required),
+        (_, Sought::Module) => lookup.names.iter().any(|name| has_module(name)),
+        _ if cache
+            .get(&format!("CMAKE_DISABLE_FIND_PACKAGE_{}", lookup.names[0]))
+            .is_some_and(|value| truth(value) == Some(true)) =>
+        {
+            false
+        }
+        _ => call.found.or_else(|| has(format!("{}_DIR", lookup.names[0]))).unwrap_or(true),
+    }
+}
+
+/// The project's own searches, in the order made. `has_module` says what pkg-config knows.
+pub fn reached(
+    calls: &[Call],
+    cache: &BTreeMap<String, String>,
+    has_module: &dyn Fn(&str) -> bool,
+    listing: &Listing,
+) -> Vec<Reached> {
+    let mut by_call = BTreeMap::<usize, Vec<Reached>>::new();
+    for (index, call) in calls.iter().enumerate() {
+        let words: Vec<&str> = call.arguments.iter().map(String::as_str).collect();
+        let lookups = of_command(&call.name, &words, call.place());
+        let lookups = lookups.into_iter().filter(|lookup| call.is_own || call.within.is_some() || lookup.required);
+        for lookup in lookups {
+            let lookup = Lookup { guards: listing.guards_of(&call.places), ..lookup };
+            let found = Reached { is_met: is_met(call, &lookup, cache, has_module), lookup, parts: Vec::new() };
+            match call.within.and_then(|outer| by_call.get_mut(&outer)?.first_mut()) {
+                Some(outer) => outer.parts.push(found),
+                None => by_call.entry(index).or_default().push(found),
+            }
+        }
+    }
+    by_call.into_values().flatten().collect()
+}

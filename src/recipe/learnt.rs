@@ -1,0 +1,99 @@
+//! How a recipe takes in what configuring has shown.
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::{Define, Dependency, Feature, Gpu, Recipe, Request};
+use crate::cmake::listing::Listing;
+use crate::text;
+
+impl Recipe {
+    /// Whether a person has set a variable, directly or through a feature.
+    pub fn is_chosen(&self, variable: &str) -> bool {
+        self.options.iter().any(|define| define.variable() == variable)
+            || self.profile.features.values().any(|feature| feature.options.contains_key(variable))
+    }
+
+    /// Sets a variable, unless a person has.
+    pub fn guess(&mut self, define: Define, reason: &str) {
+        if define.has_valid_name() && !self.is_chosen(define.variable()) {
+            self.guessed.retain(|(other, _)| other.name != define.name);
+            self.guessed.push((define, reason.to_owned()));
+        }
+    }
+
+    /// Returns whether it is new.
+    pub fn add_dependency(&mut self, dependency: Dependency) -> bool {
+        let present = self.root_packages();
+        let is_new = dependency.in_root.iter().flatten().any(|package| !present.contains(package));
+        self.dependencies.extend(is_new.then_some(dependency));
+        is_new
+    }
+
+    /// Turns on a GPU toolchain for the whole project. Returns whether it was off.
+    pub fn add_toolchain(&mut self, name: &str, request: &Request, listing: &Listing) -> Result<bool> {
+        let mut gpu = Gpu::resolve(name, &Default::default(), request, &self.target, listing)?
+            .map_err(|reason| anyhow!("the build needs {name}: {reason}"))?;
+        if self.gpus().any(|other| other.toolchain.title == gpu.toolchain.title) {
+            return Ok(false);
+        }
+        ensure!(!self.unwished.contains(name), "the build needs {name}; leave out `--without {name}`");
+        // Upstream may have a list of its own, or no GPU code at all.
+        gpu.is_checked = request.choices.gpu_architectures.iter().any(|asked| gpu.toolchain.owns(asked));
+        for variable in &gpu.toolchain.architecture_variables {
+            self.guess(
+                Define::text(variable, &gpu.architectures.join(";")),
+                "the list must not depend on the builder's GPU",
+            );
+        }
+        let dependency = gpu.dependency(&self.target, request, false)?;
+        self.features.push(Feature {
+            name: name.to_owned(),
+            title: gpu.toolchain.title.clone(),
+            defines: gpu.defines(),
+            dependencies: vec![dependency],
+            gpu: Some(gpu),
+            ..Feature::default()
+        });
+        Ok(true)
+    }
+
+    /// What gpack has decided by itself, each with its reason.
+    pub fn decisions(&self) -> Vec<String> {
+        let added = self.dependencies.iter().filter_map(|dependency| {
+            Some(format!(
+                "added {}: the build looks for {}",
+                text::list(&dependency.packages),
+                dependency.sought.as_ref()?
+            ))
+        });
+        let toolchains = self.features.iter().filter(|feature| !self.profile.features.contains_key(&feature.name));
+        let toolchains =
+            toolchains.map(|feature| format!("added the {} toolchain: the build looks for it", feature.title));
+        let chosen = self
+            .guessed
+            .iter()
+            .map(|(define, reason)| format!("chose {}: {reason}", define.argument("", "", str::to_owned)));
+        let loaded = &self.layout.loaded;
+        let plugins: Vec<&String> = loaded.loose.iter().map(|plugin| &plugin.file).chain(&loaded.versioned).collect();
+        let lists = [
+            ("taken for plugins, since nothing links or exports them", text::list(plugins)),
+            ("tests left out, since they need a GPU", text::list(&self.gpu_tests)),
+            ("optional, and off unless --with names them", text::list(&self.offered)),
+        ];
+        let lists =
+            lists.into_iter().filter(|(_, list)| !list.is_empty()).map(|(label, list)| format!("{label}: {list}"));
+        added.chain(toolchains).chain(chosen).chain(lists).collect()
+    }
+
+    /// Lets a toolchain's compiler take all C++ sources. Returns whether it did not before.
+    pub fn hand_cxx_to(&mut self, toolchain: &str) -> bool {
+        let feature = self.features.iter_mut().find(|feature| feature.name == toolchain);
+        let Some(gpu) = feature.and_then(|feature| feature.gpu.as_mut()).filter(|gpu| !gpu.compiles_cxx) else {
+            return false;
+        };
+        gpu.compiles_cxx = true;
+        let compiler = Define::text("CMAKE_CXX_COMPILER", &gpu.toolchain.compiler);
+        self.guess(compiler, "upstream's C++ sources hold GPU code");
+        true
+    }
+}

@@ -1,0 +1,102 @@
+//! Tells the shared objects that are loaded by name from those that are linked, where no profile does.
+
+use std::collections::BTreeSet;
+
+use crate::cmake::fileapi::Configured;
+use crate::installed::{Installed, Kind, split_soname};
+use crate::text;
+
+/// A plugin that upstream installs among the libraries, and that the packaging moves to the plugin directory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LoosePlugin {
+    pub file: String,
+    /// The ICD or layer manifest through which a loader finds it.
+    pub manifest: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Loaded {
+    pub loose: Vec<LoosePlugin>,
+    /// The sonames of plugins that are declared SHARED and have a version, and so can stay where they are.
+    pub versioned: BTreeSet<String>,
+}
+
+pub fn is_manifest(path: &str) -> bool {
+    let is_listed = text::parent(path).ends_with(".d") || text::parent(path).ends_with("/vendors");
+    is_listed && (path.ends_with(".json") || path.ends_with(".icd"))
+}
+
+/// The manifest whose name is the plugin's, or the only one where there is only one plugin.
+fn manifest_of(plugin: &str, plugins: usize, manifests: &[&String]) -> Option<String> {
+    let name = text::letters(split_soname(plugin).0);
+    let is_namesake =
+        |manifest: &&&String| text::letters(text::base_name(manifest).split('.').next().unwrap_or_default()) == name;
+    let only = manifests.first().filter(|_| plugins == 1 && manifests.len() == 1);
+    manifests.iter().find(is_namesake).or(only).map(|manifest| (*manifest).clone())
+}
+
+impl LoosePlugin {
+    pub fn is_for_java(&self) -> bool {
+        self.file.to_lowercase().split(['-', '_', '.']).any(|word| word == "jni")
+    }
+}
+
+impl Loaded {
+    pub fn of(configured: &Configured, libdir: &str) -> Self {
+        let manifests: Vec<&String> =
+            configured.installed.iter().map(|file| &file.path).filter(|path| is_manifest(path)).collect();
+        let soname = |path: &str| {
+            configured.installed.iter().find(|file| file.path == path).and_then(|file| match &file.kind {
+                Kind::Library { soname } => Some(Some(soname.as_str())),
+                Kind::Plugin => Some(None),
+                _ => None,
+            })
+        };
+        let public = configured.compilations.iter().filter(|made| text::parent(&made.path) == libdir);
+        let public: Vec<_> = public.filter_map(|made| Some((made, soname(&made.path)?))).collect();
+        let has_version = |soname: &Option<&str>| soname.is_some_and(|soname| split_soname(soname).1.is_some());
+        let has_stable_library = public.iter().any(|(_, soname)| has_version(soname));
+        let mut loaded = Self::default();
+        for (made, soname) in public.iter().filter(|(made, _)| !made.is_linked && !made.is_exported) {
+            let file = text::base_name(&made.path).to_owned();
+            let manifest = manifest_of(&file, public.len(), &manifests);
+            let is_extension_of = |library: &str| {
+                split_soname(&file)
+                    .0
+                    .strip_prefix(split_soname(library).0)
+                    .is_some_and(|rest| rest.starts_with(['-', '_']))
+            };
+            let has_host =
+                public.iter().any(|(other, soname)| other.is_exported && soname.is_some_and(is_extension_of));
+            let is_plain = file.chars().all(|c| c.is_ascii_alphanumeric() || "._+-".contains(c));
+            if has_version(soname) {
+                loaded.versioned.extend(soname.filter(|_| has_host).map(str::to_owned));
+            } else if is_plain && (soname.is_none() || manifest.is_some() || has_stable_library) {
+                loaded.loose.push(LoosePlugin { file, manifest });
+            }
+        }
+        loaded
+    }
+}
+
+impl super::Layout {
+    /// Where a loose plugin goes.
+    pub fn home_of(&self, plugin: &LoosePlugin) -> String {
+        let directory = if plugin.is_for_java() { format!("{}/jni", self.libdir) } else { self.plugin_home() };
+        format!("{directory}/{}", plugin.file)
+    }
+
+    /// Where a file that upstream installs ends up, if not there.
+    pub fn moved(&self, path: &str) -> Option<String> {
+        let name = text::below(path, &self.libdir)?;
+        self.loaded.loose.iter().find(|plugin| plugin.file == name).map(|plugin| self.home_of(plugin))
+    }
+
+    /// The forecast with the loose plugins in their places.
+    pub fn arranged(&self, installed: &[Installed]) -> Vec<Installed> {
+        let arranged = |file: &Installed| {
+            self.moved(&file.path).map_or(file.clone(), |path| Installed { path, kind: Kind::Plugin })
+        };
+        installed.iter().map(arranged).collect()
+    }
+}

@@ -1,0 +1,147 @@
+//! Patches that gpack writes itself, for what upstream's CMake fixes in place and has no switch for.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::{Captures, Regex};
+
+use super::{Layout, guess};
+use crate::cmake::listing::{Listing, Statement};
+use crate::files::Content;
+use crate::installed::{Installed, Kind};
+use crate::patch::refresh::{Versions, file_diff};
+use crate::patch::{Patch, Tree};
+use crate::profile::Mend;
+use crate::text;
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+/// `lib` as a destination, or as the value of a variable whose name suggests one.
+static DESTINATION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?x)(?<before>(?:DESTINATION | (?i:\bset\s*\(\s*\w*(?:dest|install|lib_?dir|config|cmake_?dir|pkg)\w*)) \s+ "?)
+        (?<prefix>\$\{CMAKE_INSTALL_PREFIX\}/)? lib (?:32|64|\$\{\w*(?:SUFFIX|POSTFIX|BIT)\w*\})? (?<after>/[^\s")]*|[\s")])"#,
+    )
+});
+/// What lives below `lib` on every CPU.
+static NOT_FOR_LIBRARIES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^/(udev|systemd|firmware|python|[\w-]+\.d\b|\$\{CMAKE_LIBRARY_ARCHITECTURE\})"));
+static PKG_CONFIG_LIBDIR: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^(?<before>libdir *= *[^/\s]+)/lib(?:32|64|@\w+@)?(?<after>/?\r?)$"));
+static NATIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r" ?-m(arch|tune|cpu)=native\b"));
+static WERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m) ?-Werror(?<after>[\s";>)]|$)"#));
+static VENDOR_LIBRARY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:/opt/rocm|/usr/local/cuda)[\w/.-]*/lib(?<name>[\w+-]+)\.so\b"));
+static OTHER_SYSTEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(WIN32|MSVC|APPLE|ANDROID|MINGW)( AND .*)?$"));
+
+/// The commands that take any number of flags, so that one can go.
+const TAKE_FLAGS: [&str; 9] = [
+    "add_compile_options",
+    "add_definitions",
+    "list",
+    "set",
+    "set_property",
+    "set_source_files_properties",
+    "set_target_properties",
+    "string",
+    "target_compile_options",
+];
+
+impl Mend {
+    pub const ALL: [Self; 4] = [Self::LibraryDirectory, Self::NativeCode, Self::Werror, Self::VendorPaths];
+
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::LibraryDirectory => ("library-directory", "Install libraries into CMAKE_INSTALL_LIBDIR"),
+            Self::NativeCode => ("native-code", "Do not compile for the builder's own CPU"),
+            Self::Werror => ("werror", "Do not let a newer compiler's warnings stop the build"),
+            Self::VendorPaths => ("vendor-paths", "Link the distribution's GPU libraries"),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.words().0
+    }
+
+    pub fn patch_name(self) -> String {
+        format!("gpack-{}.patch", self.name())
+    }
+
+    pub fn of_patch(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|mend| mend.patch_name() == name)
+    }
+
+    fn edit(self, command: &str, written: &str) -> String {
+        let into_libdir = |found: &Captures<'_>| match &found["after"] {
+            after if NOT_FOR_LIBRARIES.is_match(after) => found[0].to_owned(),
+            // A variable may be meant as a whole path, but an export with one cannot be moved.
+            after => {
+                let prefix = found.name("prefix").filter(|_| command == "set").map_or("", |prefix| prefix.as_str());
+                format!("{}{prefix}${{CMAKE_INSTALL_LIBDIR}}{after}", &found["before"])
+            }
+        };
+        match self {
+            Self::LibraryDirectory => DESTINATION.replace_all(written, into_libdir),
+            Self::NativeCode if TAKE_FLAGS.contains(&command) => NATIVE.replace_all(written, ""),
+            Self::Werror if TAKE_FLAGS.contains(&command) => WERROR.replace_all(written, "$after"),
+            Self::VendorPaths if !command.starts_with("find_") => VENDOR_LIBRARY.replace_all(written, "-l$name"),
+            _ => written.into(),
+        }
+        .into_owned()
+    }
+
+    /// The patch for a tree, unless it has nothing of the kind. No line moves.
+    pub fn patch(self, tree: &Tree, listing: &Listing) -> Result<Option<Patch>> {
+        let mut by_file = BTreeMap::<&str, Vec<&Statement>>::new();
+        let is_built =
+            |statement: &&Statement| !statement.command.guards.iter().any(|guard| OTHER_SYSTEM.is_match(guard));
+        for statement in listing.statements.iter().filter(is_built) {
+            by_file.entry(&statement.file).or_default().push(statement);
+        }
+        by_file.extend(
+            listing.templates.iter().filter(|_| self == Self::LibraryDirectory).map(|name| (name.as_str(), Vec::new())),
+        );
+        let mut diffs = Vec::new();
+        for (file, statements) in by_file {
+            let Some(before) = tree.read(file)? else { continue };
+            let Ok(written) = std::str::from_utf8(&before.bytes) else { continue };
+            let mut lines: Vec<String> = written.split_inclusive('\n').map(str::to_owned).collect();
+            for command in statements.iter().map(|statement| &statement.command) {
+                let Some(own) = lines.get_mut(command.line - 1..command.last_line) else { continue };
+                let edited = self.edit(&command.name, &own.concat());
+                own.iter_mut().zip(edited.split_inclusive('\n')).for_each(|(line, edited)| edited.clone_into(line));
+            }
+            let mut edited = lines.concat();
+            if statements.is_empty() {
+                edited = PKG_CONFIG_LIBDIR.replace_all(&edited, "$before/@CMAKE_INSTALL_LIBDIR@$after").into_owned();
+            }
+            let after = Some(Content { bytes: edited.into_bytes(), ..before.clone() });
+            diffs.extend(file_diff(file, &Versions { before: Some(before), after })?);
+        }
+        let header = format!(
+            "Description: {}\n gpack writes this patch anew for each release.\nOrigin: vendor\nForwarded: not-needed\n---\n",
+            self.words().1
+        );
+        Ok((!diffs.is_empty()).then(|| Patch::of_diffs(&self.patch_name(), diffs).with_header(&header)))
+    }
+}
+
+/// What a configured build shows the need for. `commands` are those that it would run.
+pub fn needed(layout: &Layout, installed: &[Installed], commands: &str) -> Vec<Mend> {
+    let is_astray = |file: &Installed| {
+        let is_for_linker = matches!(file.kind, Kind::Library { .. } | Kind::Plugin | Kind::Compiled)
+            || ["/cmake/", "/pkgconfig/"].iter().any(|directory| file.path.contains(directory));
+        let is_in_lib = ["/usr/lib/", "/usr/lib32/", "/usr/lib64/"].iter().any(|top| file.path.starts_with(top));
+        is_for_linker && is_in_lib && text::below(&file.path, &layout.library_directory()).is_none()
+    };
+    let is_needed = |mend: &Mend| match mend {
+        Mend::LibraryDirectory => installed.iter().any(is_astray),
+        Mend::NativeCode => NATIVE.is_match(commands),
+        Mend::Werror => WERROR.is_match(commands),
+        Mend::VendorPaths => guess::VENDOR_PREFIXES.iter().any(|prefix| commands.contains(prefix)),
+    };
+    Mend::ALL.into_iter().filter(is_needed).collect()
+}

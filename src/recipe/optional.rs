@@ -1,0 +1,104 @@
+//! Upstream's optional dependencies, which `--with` and `--without` switch where no profile defines a feature.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::{Choices, Define, Recipe, Upstream, Value};
+use crate::cmake::options::{Declared, truth};
+use crate::deps::{self, Lookup, Table};
+use crate::distro::Target;
+use crate::text;
+
+/// The declared switches that conditions test, outermost first, each with the value that lets the guarded part run.
+pub fn switches<'a>(guards: &'a [String], declared: &Declared) -> Vec<(&'a str, bool)> {
+    let terms = guards
+        .iter()
+        .filter(|guard| !guard.contains(" OR ") && !guard.starts_with("NOT ("))
+        .flat_map(|guard| guard.split(" AND "));
+    let switch = |term: &'a str| {
+        let name = term.trim_start_matches("NOT ").trim_matches(['$', '{', '}']);
+        declared.get(name).filter(|option| option.kind == "BOOL").map(|_| (name, !term.starts_with("NOT ")))
+    };
+    terms.filter_map(switch).collect()
+}
+
+/// Whether a switch is one such as `USE_FOO` or `FOO_SUPPORT` for what a search is for.
+pub fn turns_on(switch: &str, feature: &str, lookup: &Lookup) -> bool {
+    let asked = ["WITH_", "USE_", "ENABLE_", "BUILD_"].iter().filter_map(|verb| Some(switch.rsplit_once(verb)?.1));
+    let mut names = asked.chain(switch.strip_suffix("_SUPPORT")).map(text::letters);
+    names.any(|name| name == text::letters(feature) || name == text::letters(&lookup.names[0]))
+}
+
+fn is_named_after(switch: &str, feature: &str, lookup: &Lookup) -> bool {
+    let words: Vec<String> = switch.split('_').map(text::letters).collect();
+    let is_in_it = |name: &str| {
+        (0..words.len()).any(|start| (start..words.len()).any(|end| words[start..=end].concat() == text::letters(name)))
+    };
+    is_in_it(feature) || is_in_it(&lookup.names[0])
+}
+
+/// The searches that a build can do without, each with its name as a feature.
+fn searches(upstream: &Upstream<'_>, table: &Table) -> Vec<(String, Lookup)> {
+    let is_optional = |lookup: &Lookup| !lookup.required || !switches(&lookup.guards, upstream.declared).is_empty();
+    let own =
+        deps::lookups(upstream.listing).into_iter().filter(|lookup| lookup.module().is_none() && is_optional(lookup));
+    own.map(|lookup| (table.feature_name(&lookup), lookup)).filter(|(name, _)| name != deps::COMPILER).collect()
+}
+
+pub fn names(upstream: &Upstream<'_>, table: &Table) -> BTreeSet<String> {
+    searches(upstream, table).into_iter().map(|(name, _)| name).collect()
+}
+
+/// The features worth telling of: those that gpack knows the target to have packages for.
+pub fn offered(upstream: &Upstream<'_>, table: &Table, target: &Target) -> BTreeSet<String> {
+    let has_packages = |name: &String| {
+        table.0.get(name).and_then(|entry| target.pick(&entry.packages)).is_some_and(|packages| !packages.is_empty())
+    };
+    names(upstream, table).into_iter().filter(has_packages).collect()
+}
+
+impl Recipe {
+    /// Sets the switches that lead to the optional dependencies asked for, by name or by one of those switches.
+    pub(super) fn wish(&mut self, choices: &Choices, upstream: &Upstream<'_>) -> Result<()> {
+        let is_own_feature = |name: &String| self.profile.features.contains_key(name);
+        let searches: Vec<_> = searches(upstream, &Table::load(&self.profile)?)
+            .into_iter()
+            .filter(|(name, _)| !is_own_feature(name))
+            .collect();
+        for (name, lookup) in &searches {
+            let leading = switches(&lookup.guards, upstream.declared);
+            let own = || leading.iter().filter(|(switch, _)| is_named_after(switch, name, lookup));
+            let is_set = |(switch, value): &(&str, bool)| {
+                self.options.iter().any(|define| {
+                    define.variable() == *switch
+                        && matches!(&define.value, Value::Text(set) if truth(set) == Some(*value))
+                })
+            };
+            let (settings, reason): (Vec<(&str, bool)>, _) = if choices.without.contains(name) {
+                self.unwished.insert(name.clone());
+                (own().map(|(switch, value)| (*switch, !value)).collect(), format!("{name} is not wanted"))
+            } else if !self.wishes.contains(name) && (choices.with.contains(name) || own().any(is_set)) {
+                self.wishes.extend(choices.with.contains(name).then(|| name.clone()));
+                (leading.clone(), format!("upstream looks for {name} only then"))
+            } else {
+                continue;
+            };
+            for (switch, value) in settings {
+                self.guess(Define::switch(switch, value), &reason);
+            }
+        }
+        Ok(())
+    }
+
+    /// Turns off the innermost of the switches that lead to something, unless a person chose it.
+    /// Returns whether there was one.
+    pub fn avoid(&mut self, guards: &[String], declared: &Declared, reason: &str) -> bool {
+        let leading = switches(guards, declared);
+        let is_free = |switch: &str| {
+            !self.is_chosen(switch) && self.guessed.iter().all(|(define, _)| define.variable() != switch)
+        };
+        let free = leading.into_iter().rfind(|(switch, _)| is_free(switch));
+        free.inspect(|(switch, value)| self.guess(Define::switch(switch, !value), reason)).is_some()
+    }
+}

@@ -1,0 +1,42 @@
+//! Plugins that no profile describes: those declared SHARED, and those that a manifest names.
+
+use serde_json::json;
+
+use crate::support::{Desk, column, libdir};
+
+#[test]
+fn plugins_among_the_libraries_are_moved_to_where_they_are_still_found() {
+    let desk = Desk::new();
+    desk.sh("mkdir lens-2.0; cp kiln/LICENSE kiln/README.md lens-2.0/");
+    desk.write(
+        "lens-2.0/lens.c",
+        "#include <dlfcn.h>\n#include <stdio.h>\nint lens_open(void) { return fflush(stdout) || !dlopen(\"liblens_cpu.so\", RTLD_NOW); }\n",
+    );
+    desk.write("lens-2.0/plugin.c", "#include <stdio.h>\nint focus(void) { return fflush(stdout); }\n");
+    desk.write("lens-2.0/main.c", "int lens_open(void);\nint main(void) { return lens_open(); }\n");
+    desk.write("lens-2.0/VkLayer_lens_tint.json", "{\"layer\": {\"library_path\": \"libVkLayer_lens_tint.so\"}}\n");
+    desk.write("lens-2.0/60-lens.rules", "SUBSYSTEM==\"lens\", TAG+=\"uaccess\"\n");
+    desk.write(
+        "lens-2.0/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(lens C)\ninclude(GNUInstallDirs)
+        add_library(lens SHARED lens.c)\nset_target_properties(lens PROPERTIES SOVERSION 2)
+        add_library(lens_cpu SHARED plugin.c)\nadd_library(VkLayer_lens_tint MODULE plugin.c)
+        add_executable(lens-check main.c)\ntarget_link_libraries(lens-check lens)
+        install(TARGETS lens lens_cpu VkLayer_lens_tint lens-check LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+        install(FILES VkLayer_lens_tint.json DESTINATION share/vulkan/explicit_layer.d)
+        install(FILES 60-lens.rules DESTINATION lib/udev/rules.d)",
+    );
+    let built = desk.gpack("build lens-2.0 --out out --format json").exits(0).json();
+    assert_eq!(
+        column(&built["packages"], "name"),
+        ["lens-tools", "liblens2", "liblens-dev", "liblens2-backend-lens-tint"]
+    );
+    assert_eq!((&built["lint"]["errors"], &built["findings"]), (&json!([]), &json!([])));
+
+    let (system, _guard) = desk.fresh_system("out");
+    system.install(&desk.named("out", &["lens-tools_", "liblens2_", "liblens2-backend-lens-tint_"], ".deb")).unwrap();
+    let layer = format!("{}/lens/plugins2/libVkLayer_lens_tint.so", libdir());
+    let ran =
+        system.run(&format!("lens-check; test -e {layer}; cat /usr/share/vulkan/explicit_layer.d/*.json")).unwrap();
+    assert!(ran.succeeded() && ran.text.contains(&format!("\"{layer}\"")), "{}", ran.text);
+}
