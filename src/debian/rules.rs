@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::control::cpu_list;
 use super::{build_profile, package_name};
-use crate::plan::Plan;
+use crate::plan::{Package, Plan};
 use crate::recipe::{Define, Feature, Gpu, Recipe};
 use crate::{emit, text};
 
@@ -162,8 +162,12 @@ fn building(plan: &Plan) -> Vec<String> {
     blocks
 }
 
+fn exclusions_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    names.into_iter().map(|name| format!(" -X{}", in_recipe(name))).collect()
+}
+
 fn excluding<'a>(command: &str, why: &str, names: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let options: String = names.into_iter().map(|name| format!(" -X{}", in_recipe(name))).collect();
+    let options = exclusions_of(names);
     (!options.is_empty()).then(|| format!("# {why}\noverride_{command}:\n\t{command}{options}\n"))
 }
 
@@ -202,11 +206,14 @@ pub fn write(plan: &Plan) -> String {
         blocks.push(format!("override_dh_shlibdeps:\n\tdh_shlibdeps{}\n", String::from_iter(owners)));
     }
     let device_code = plan.device_code_suffixes();
-    blocks.extend(excluding(
-        "dh_dwz",
-        "dwz cannot read the debug data of GPU compilers.",
-        plan.unfit_for_dwz().into_iter().chain(device_code.iter().copied()),
-    ));
+    let unfit: Vec<&str> = plan.unfit_for_dwz().into_iter().chain(device_code.iter().copied()).collect();
+    let why = if unfit.is_empty() { "" } else { " It cannot read the debug data of GPU compilers." };
+    if !unfit.is_empty() || plan.packages.iter().any(Package::has_several_linked_files) {
+        blocks.push(format!(
+            "# dwz's shared file can come out empty.{why}\noverride_dh_dwz:\n\tdh_dwz --no-dwz-multifile{}\n",
+            exclusions_of(unfit)
+        ));
+    }
     blocks.extend(excluding("dh_strip", "Stripping breaks GPU code objects.", device_code.iter().copied()));
     if recipe.layout.private && plan.partial.is_none() {
         blocks.push(

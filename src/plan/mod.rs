@@ -105,9 +105,22 @@ impl Role {
 }
 
 impl Package {
-    /// Whether the dynamic loader has work to do for any of its files.
+    /// The files that the dynamic loader has work to do for, a library and its links counting as one.
+    fn linked_files(&self) -> BTreeSet<&str> {
+        let names = self.files.iter().filter_map(|file| match &file.kind {
+            Kind::Library { soname } => Some(soname.as_str()),
+            Kind::Program | Kind::Plugin => Some(text::base_name(&file.path)),
+            _ => None,
+        });
+        names.collect()
+    }
+
     pub fn has_linked_files(&self) -> bool {
-        self.files.iter().any(|file| matches!(file.kind, Kind::Program | Kind::Library { .. } | Kind::Plugin))
+        !self.linked_files().is_empty()
+    }
+
+    pub fn has_several_linked_files(&self) -> bool {
+        self.linked_files().len() > 1
     }
 }
 
@@ -273,7 +286,7 @@ impl Plan {
                 .iter()
                 .map(|package| Package { files: Vec::new(), ..package.clone() })
                 .collect::<Vec<_>>();
-            let linked: Vec<bool> = plan.packages.iter().map(Package::has_linked_files).collect();
+            let linked: Vec<usize> = plan.packages.iter().map(|package| package.linked_files().len().min(2)).collect();
             let special = plan
                 .private_libraries()
                 .into_keys()
@@ -344,9 +357,7 @@ impl Plan {
             let features = own.chain(self.recipe.features.iter().filter(|feature| !feature.is_backend()));
             features.filter_map(|feature| feature.gpu.as_ref()).any(|gpu| gpu.toolchain.breaks_dwz)
         };
-        let is_compiled = |file: &PlannedFile| matches!(file.kind, Kind::Program | Kind::Library { .. } | Kind::Plugin);
-        let unfit = self.files().filter(|(package, file)| breaks(package) && is_compiled(file));
-        unfit.map(|(_, file)| text::base_name(&file.path)).collect()
+        self.packages.iter().filter(|package| breaks(package)).flat_map(Package::linked_files).collect()
     }
 
     /// How the names of GPU code objects end. Stripping them breaks them.

@@ -20,6 +20,7 @@ pub struct Rules<'a> {
     core_plugins: Vec<Pattern>,
     has_programs: bool,
     has_headers: bool,
+    has_services: bool,
     /// The public libraries, by name and ABI.
     libraries: BTreeSet<(&'a str, &'a str)>,
 }
@@ -59,6 +60,7 @@ impl<'a> Rules<'a> {
             has_headers: installed
                 .iter()
                 .any(|file| is_under(&file.path, &["/usr/include"]) || file.path.ends_with(".a")),
+            has_services: installed.iter().any(|file| file.path.contains("/systemd/system/")),
             libraries,
         })
     }
@@ -171,6 +173,8 @@ impl<'a> Rules<'a> {
         ];
         let (role, reason) = if path.ends_with(".la") {
             return (None, "libtool archives are not shipped");
+        } else if self.has_services && is_under(path, &["/etc/init.d", "/etc/rc.d"]) {
+            return (None, "the systemd units start the services");
         } else if is_under(path, &["/usr/share/doc", "/usr/share/licenses"])
             && license::is_license_file(text::base_name(path))
         {
