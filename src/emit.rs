@@ -59,6 +59,13 @@ pub fn moves(layout: &Layout, staged: &dyn Fn(&str) -> String, installed: &dyn F
     commands.into_iter().collect()
 }
 
+/// The setting with which tests find the plugins in the build directory, if they need one.
+pub fn plugin_search_path(layout: &Layout, build: &str, escape: fn(&str) -> String) -> Option<String> {
+    let directories: Vec<String> =
+        layout.loaded.linked_in.iter().map(|directory| format!("{build}/{}", escape(directory))).collect();
+    (!directories.is_empty()).then(|| format!("LD_LIBRARY_PATH={}", directories.join(":")))
+}
+
 pub fn lines(items: impl IntoIterator<Item = String>) -> String {
     items.into_iter().map(|line| line + "\n").collect()
 }

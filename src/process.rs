@@ -25,8 +25,10 @@ const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(10);
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"CMake Error|: (fatal )?error:|^error:|^E: |^bwrap: |undefined reference|No space left|Killed")
-        .expect("a valid pattern")
+    Regex::new(
+        r"CMake Error|: (fatal )?error:|^error:|^E: |^bwrap: |tests FAILED:|undefined reference|No space left|Killed",
+    )
+    .expect("a valid pattern")
 });
 
 fn groups() -> MutexGuard<'static, Vec<Pid>> {

@@ -25,6 +25,7 @@ use crate::{process, text};
 const BUILD_TOOLS: [&str; 5] = ["build-essential", "ccache", "cmake", "debhelper", "ninja-build"];
 /// For C and C++; a GPU toolchain states its own need.
 const MIB_PER_JOB: u64 = 1024;
+const TESTS_FAILED: &str = "tests FAILED:";
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Lint {
@@ -243,7 +244,7 @@ impl Site<'_> {
         let mut most = 0;
         let mut complaints = String::new();
         let ran = process::run_watched(command, "the build", &self.workshop().log("compile"), &mut |line| {
-            if ["not found", "No such file", "cannot find"].iter().any(|sign| line.contains(sign)) {
+            if ["not found", "No such file", "cannot find", TESTS_FAILED].iter().any(|sign| line.contains(sign)) {
                 complaints.extend([line, "\n"]);
             }
             let counts = line.strip_prefix('[').and_then(|rest| rest.split_once(']')?.0.split_once('/'));
@@ -257,6 +258,9 @@ impl Site<'_> {
             }
         });
         ran.map_err(|error| match learn::missed_by_compile(&complaints) {
+            _ if complaints.contains(TESTS_FAILED) => error.context(
+                "upstream's tests fail; a profile can add their `dependencies`, or name them under `tests.skip`",
+            ),
             missed if self.recipe.profile.may_guess() && !missed.is_empty() => error.context(Missed(missed)),
             _ => error,
         })

@@ -118,6 +118,27 @@ pub fn for_survey(recipe: &Recipe, more: &[String]) -> String {
     )
 }
 
+fn testing(plan: &Plan) -> Option<String> {
+    let recipe = &plan.recipe;
+    if !recipe.has_tests || plan.partial.is_some() {
+        return Some("# There are no tests to run in this configuration.\noverride_dh_auto_test:\n".to_owned());
+    }
+    let plugins = emit::plugin_search_path(&recipe.layout, &format!("$(CURDIR)/{BUILD_DIRECTORY}"), in_recipe);
+    let (why, command) = match recipe.skipped_tests() {
+        Some(skipped) => (
+            "A builder cannot run the tests named.",
+            format!("ctest --test-dir {BUILD_DIRECTORY} --output-on-failure -E {}", in_recipe(&skipped)),
+        ),
+        None => plugins
+            .as_ref()
+            .map(|_| ("The tests load plugins that are not installed yet.", "dh_auto_test".to_owned()))?,
+    };
+    Some(format!(
+        "# {why}\noverride_dh_auto_test:\n\t{}{command}\n",
+        plugins.map(|setting| setting + " ").unwrap_or_default()
+    ))
+}
+
 fn building(plan: &Plan) -> Vec<String> {
     let (mut comment, mut arguments) = (String::new(), String::new());
     if let Some(mib) = plan.recipe.gpus().map(|gpu| gpu.toolchain.mib_per_job).max() {
@@ -148,14 +169,7 @@ fn building(plan: &Plan) -> Vec<String> {
     } else if plan.packages.len() == 1 {
         blocks.push("# With one package, debhelper would install past the list of its files.\noverride_dh_auto_install:\n\tdh_auto_install --destdir=debian/tmp\n".to_owned());
     }
-    if !plan.recipe.has_tests || plan.partial.is_some() {
-        blocks.push("# There are no tests to run in this configuration.\noverride_dh_auto_test:\n".to_owned());
-    } else if let Some(skipped) = plan.recipe.skipped_tests() {
-        blocks.push(format!(
-            "# A builder cannot run these.\noverride_dh_auto_test:\n\tctest --test-dir {BUILD_DIRECTORY} --output-on-failure -E {}\n",
-            in_recipe(&skipped)
-        ));
-    }
+    blocks.extend(testing(plan));
     if !arguments.is_empty() {
         blocks.insert(0, format!("{comment}override_dh_auto_build:\n\tdh_auto_build{arguments}\n"));
     }

@@ -19,6 +19,8 @@ pub struct Loaded {
     pub loose: Vec<LoosePlugin>,
     /// The sonames of plugins that are declared SHARED and have a version, and so can stay where they are.
     pub versioned: BTreeSet<String>,
+    /// The directories of the build in which upstream's tests have to find all these.
+    pub linked_in: BTreeSet<String>,
 }
 
 pub fn is_manifest(path: &str) -> bool {
@@ -69,11 +71,15 @@ impl Loaded {
             let has_host =
                 public.iter().any(|(other, soname)| other.is_exported && soname.is_some_and(is_extension_of));
             let is_plain = file.chars().all(|c| c.is_ascii_alphanumeric() || "._+-".contains(c));
-            if has_version(soname) {
-                loaded.versioned.extend(soname.filter(|_| has_host).map(str::to_owned));
-            } else if is_plain && (soname.is_none() || manifest.is_some() || has_stable_library) {
+            if has_version(soname) && has_host {
+                loaded.versioned.extend(soname.map(str::to_owned));
+            } else if !has_version(soname) && is_plain && (soname.is_none() || manifest.is_some() || has_stable_library)
+            {
                 loaded.loose.push(LoosePlugin { file, manifest });
+            } else {
+                continue;
             }
+            loaded.linked_in.insert(made.linked_in.clone());
         }
         loaded
     }

@@ -121,7 +121,10 @@ fn check(plan: &Plan) -> String {
         return String::new();
     }
     let skipped = recipe.skipped_tests().map(|pattern| format!(" --exclude-regex {}", shell_word(&pattern)));
-    let ctest = format!("%ctest{}\n", skipped.unwrap_or_default());
+    let plugins =
+        emit::plugin_search_path(&recipe.layout, &format!("$PWD/{}", recipe.target.rpm.build_directory), shell_word);
+    let ctest =
+        format!("{}%ctest{}\n", lines(plugins.map(|setting| format!("export {setting}"))), skipped.unwrap_or_default());
     let mut text = format!(
         "%check\n{}",
         if recipe.has_tests { &ctest } else { "# Upstream has no tests in this configuration.\n" }
