@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::control::cpu_list;
 use super::{build_profile, package_name};
-use crate::plan::Plan;
+use crate::plan::{Package, Plan};
 use crate::recipe::{Define, Feature, Gpu, Recipe};
-use crate::text;
+use crate::{emit, text};
 
 const BUILD_DIRECTORY: &str = "obj-$(DEB_HOST_GNU_TYPE)";
 
@@ -60,7 +60,8 @@ fn toolchain_settings(gpu: &Gpu) -> String {
         flags
             .push(format!("$(filter-out $(HOST_ONLY),{all}) \\\n\t$(addprefix {prefix},$(filter $(HOST_ONLY),{all}))"));
     }
-    text + &format!("export {} = {}\n", gpu.flags_variable(), flags.join(" "))
+    let assignment = if gpu.compiles_cxx { ":=" } else { "=" };
+    text + &format!("export {} {assignment} {}\n", gpu.flags_variable(), flags.join(" "))
 }
 
 fn feature_settings(recipe: &Recipe, feature: &Feature) -> String {
@@ -107,13 +108,35 @@ fn build_system(recipe: &Recipe) -> String {
     format!("--buildsystem=cmake+ninja{}", directory.unwrap_or_default())
 }
 
-/// Rules whose one target configures.
-pub fn for_survey(recipe: &Recipe) -> String {
+/// Rules whose one target configures, with `more` arguments for CMake.
+pub fn for_survey(recipe: &Recipe, more: &[String]) -> String {
     format!(
-        "{}\n.PHONY: survey\nsurvey:\n\tdh_auto_configure {} -- $(CMAKE_OPTIONS)\n",
+        "{}\n.PHONY: survey\nsurvey:\n\tdh_auto_configure {} -- $(CMAKE_OPTIONS) {}\n",
         settings(recipe),
-        build_system(recipe)
+        build_system(recipe),
+        more.iter().map(|argument| in_recipe(argument)).collect::<Vec<_>>().join(" ")
     )
+}
+
+fn testing(plan: &Plan) -> Option<String> {
+    let recipe = &plan.recipe;
+    if !recipe.has_tests || plan.partial.is_some() {
+        return Some("# There are no tests to run in this configuration.\noverride_dh_auto_test:\n".to_owned());
+    }
+    let plugins = emit::plugin_search_path(&recipe.layout, &format!("$(CURDIR)/{BUILD_DIRECTORY}"), in_recipe);
+    let (why, command) = match recipe.skipped_tests() {
+        Some(skipped) => (
+            "A builder cannot run the tests named.",
+            format!("ctest --test-dir {BUILD_DIRECTORY} --output-on-failure -E {}", in_recipe(&skipped)),
+        ),
+        None => plugins
+            .as_ref()
+            .map(|_| ("The tests load plugins that are not installed yet.", "dh_auto_test".to_owned()))?,
+    };
+    Some(format!(
+        "# {why}\noverride_dh_auto_test:\n\t{}{command}\n",
+        plugins.map(|setting| setting + " ").unwrap_or_default()
+    ))
 }
 
 fn building(plan: &Plan) -> Vec<String> {
@@ -146,17 +169,19 @@ fn building(plan: &Plan) -> Vec<String> {
     } else if plan.packages.len() == 1 {
         blocks.push("# With one package, debhelper would install past the list of its files.\noverride_dh_auto_install:\n\tdh_auto_install --destdir=debian/tmp\n".to_owned());
     }
-    if !plan.recipe.has_tests || plan.partial.is_some() {
-        blocks.push("# There are no tests to run in this configuration.\noverride_dh_auto_test:\n".to_owned());
-    }
+    blocks.extend(testing(plan));
     if !arguments.is_empty() {
         blocks.insert(0, format!("{comment}override_dh_auto_build:\n\tdh_auto_build{arguments}\n"));
     }
     blocks
 }
 
+fn exclusions_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    names.into_iter().map(|name| format!(" -X{}", in_recipe(name))).collect()
+}
+
 fn excluding<'a>(command: &str, why: &str, names: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let options: String = names.into_iter().map(|name| format!(" -X{}", in_recipe(name))).collect();
+    let options = exclusions_of(names);
     (!options.is_empty()).then(|| format!("# {why}\noverride_{command}:\n\t{command}{options}\n"))
 }
 
@@ -176,9 +201,17 @@ pub fn write(plan: &Plan) -> String {
         .filter(|target| target.ends_with(".pc"))
         .map(|path| format!(" \\\n\t\tdebian/tmp{}", installed_path(recipe, path)))
         .collect();
+    let moves = emit::moves(&recipe.layout, &|path| format!("debian/tmp{}", installed_path(recipe, path)), &|path| {
+        installed_path(recipe, path)
+    });
     if !pkg_config_files.is_empty() {
         blocks.push(format!(
             "# Programs linked through pkg-config have to find the private libraries, too.\nexecute_after_dh_auto_install:\n\tsed -i '/^Libs:/s/$$/ -Wl,-rpath,$${{libdir}}/'{pkg_config_files}\n"
+        ));
+    } else if !moves.is_empty() {
+        blocks.push(format!(
+            "# Plugins do not belong among the libraries.\nexecute_after_dh_auto_install:\n\t{}\n",
+            moves.join("\n\t")
         ));
     }
     let owners: BTreeSet<String> =
@@ -187,11 +220,14 @@ pub fn write(plan: &Plan) -> String {
         blocks.push(format!("override_dh_shlibdeps:\n\tdh_shlibdeps{}\n", String::from_iter(owners)));
     }
     let device_code = plan.device_code_suffixes();
-    blocks.extend(excluding(
-        "dh_dwz",
-        "dwz cannot read the debug data of GPU compilers.",
-        plan.unfit_for_dwz().into_iter().chain(device_code.iter().copied()),
-    ));
+    let unfit: Vec<&str> = plan.unfit_for_dwz().into_iter().chain(device_code.iter().copied()).collect();
+    let why = if unfit.is_empty() { "" } else { " It cannot read the debug data of GPU compilers." };
+    if !unfit.is_empty() || plan.packages.iter().any(Package::has_several_linked_files) {
+        blocks.push(format!(
+            "# dwz's shared file can come out empty.{why}\noverride_dh_dwz:\n\tdh_dwz --no-dwz-multifile{}\n",
+            exclusions_of(unfit)
+        ));
+    }
     blocks.extend(excluding("dh_strip", "Stripping breaks GPU code objects.", device_code.iter().copied()));
     if recipe.layout.private && plan.partial.is_none() {
         blocks.push(
@@ -202,7 +238,9 @@ pub fn write(plan: &Plan) -> String {
         blocks.extend(excluding(
             "dh_makeshlibs",
             "These are not for other packages to link against.",
-            private.chain(device_code.iter().copied()),
+            private
+                .chain(device_code.iter().copied())
+                .chain(recipe.layout.loaded.loose.iter().map(|plugin| plugin.file.as_str())),
         ));
     }
     blocks.join("\n")
