@@ -1,6 +1,6 @@
 //! Reads an archive with the host's apt, but with none of its state. apt checks every signature and checksum.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -8,8 +8,9 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use crate::cache::{self, Context, Held};
+use crate::distro::Target;
 use crate::files::{self, Content};
-use crate::process;
+use crate::{mirror, process};
 
 pub const INDEX_LIFETIME: Duration = Duration::from_secs(6 * 3600);
 
@@ -26,6 +27,28 @@ impl Apt {
     pub fn open(context: Context<'_>, purpose: &str, sources: &[String]) -> Result<Self> {
         let state = context.hold("archives", &format!("{purpose}-{}", files::fingerprint(sources)))?;
         Ok(Self { state, sources: sources.join("\n") + "\n" })
+    }
+
+    /// The current index of a release's binary packages, without its backports.
+    pub fn of_packages(context: Context<'_>, target: &Target) -> Result<Self> {
+        let apt = Self::open(context, "packages", &mirror::sources("deb", &target.release)?[..1])?;
+        if !apt.is_fresh() {
+            context.reporter.step("Reading the archive's index of packages");
+            apt.update("")?;
+        }
+        Ok(apt)
+    }
+
+    /// The packages in a dpkg database of which the archive has newer versions.
+    pub fn upgrades(&self, status: &Path) -> Result<Vec<String>> {
+        let mut command = self.command();
+        command.arg("-o").arg(format!("Dir::State::Status={}", status.display())).args(["--simulate", "dist-upgrade"]);
+        let listed = process::capture(command)?.text;
+        let upgrades = listed
+            .lines()
+            .filter_map(|line| line.strip_prefix("Inst ")?.split_once(" ["))
+            .filter(|(name, _)| !name.contains(' '));
+        Ok(upgrades.map(|(name, _)| name.to_owned()).collect())
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -17,6 +17,7 @@ pub mod embedded;
 pub mod emit;
 pub mod error;
 pub mod files;
+pub mod housekeeping;
 pub mod inspect;
 pub mod installed;
 pub mod inventory;

@@ -3,6 +3,7 @@
 mod configure;
 mod debian;
 mod learn;
+mod outcome;
 mod packager;
 mod rpm;
 mod survey;
@@ -11,8 +12,8 @@ mod writer;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use serde::Serialize;
 
+pub use outcome::Outcome;
 pub use packager::{Lint, Packager, Workshop, packager, products};
 pub use survey::Survey;
 pub use writer::{Destination, Writer};
@@ -20,10 +21,10 @@ pub use writer::{Destination, Writer};
 use self::packager::{Compiled, Missed, Site};
 use crate::cache::Context;
 use crate::check::abi::Abi;
-use crate::check::{self, Finding, Findings, Surroundings};
+use crate::check::{self, Findings, Surroundings};
 use crate::distro::Target;
 use crate::files::{self, FileSet};
-use crate::inventory::{Inventory, PackageInfo};
+use crate::inventory::Inventory;
 use crate::maintainer::Maintainer;
 use crate::plan::Plan;
 use crate::project::{Named, Project};
@@ -50,33 +51,11 @@ pub enum Goal {
     BinaryPackages,
 }
 
-#[derive(Debug, Default, Serialize)]
-pub struct Outcome {
-    pub source: String,
-    pub version: String,
-    pub target: String,
-    pub out: PathBuf,
-    /// What this run put into `out`.
-    pub files: Vec<String>,
-    pub packages: Vec<PackageInfo>,
-    /// Why `packages` are not the target's, if they were built only to prove the packaging.
-    pub rehearsal: Option<String>,
-    pub findings: Vec<Finding>,
-    pub lint: Option<Lint>,
-    pub install: Option<String>,
-}
-
 /// The files that the distribution's tools have made.
 #[derive(Default)]
 struct Products {
     source: Vec<PathBuf>,
     binary: Vec<PathBuf>,
-}
-
-impl Outcome {
-    pub fn has_errors(&self) -> bool {
-        check::has_errors(&self.findings) || self.lint.as_ref().is_some_and(|lint| !lint.errors.is_empty())
-    }
 }
 
 pub fn survey(context: Context<'_>, order: &Order) -> Result<Survey> {
@@ -151,6 +130,7 @@ fn run_once(context: Context<'_>, order: &Order, project: Project, goal: Goal) -
 
     let writer = Writer::new(context, order, &survey, &destination, maintainer)?;
     let packaging = writer.write(&survey.plan)?;
+    outcome.describe(&survey.plan);
     outcome.files.extend(packaging.keys().cloned());
 
     let site = Site { context, order, recipe, work: &survey.work.path };
@@ -252,6 +232,7 @@ fn build_packages(
             .reporter
             .note("the installed files differ from CMake's forecast, so the packaging is written again");
         packaging = writer.write(&plan)?;
+        outcome.describe(&plan);
         source = packager.source_package(site, &packaging)?;
     }
 

@@ -235,7 +235,7 @@ impl Site<'_> {
 
     /// The sandbox of the compile. Each project has a compiler cache of its own, which no other can poison.
     pub fn compile_sandbox(&self, root: &Root) -> Result<Sandbox> {
-        root.sandbox(&self.work.join("build")).with_ccache(&self.context.cache.join("ccache").join(&self.recipe.name))
+        root.sandbox(&self.work.join("build")).with_ccache(&self.context.entry("ccache", &self.recipe.name)?)
     }
 
     /// Runs a compile, and reports Ninja's steps.

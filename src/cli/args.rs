@@ -70,6 +70,15 @@ pub enum Command {
         /// The rule's name
         rule: Option<String>,
     },
+    /// Show what the cache holds, or shrink it
+    Cache {
+        /// Evict the least recently used entries until it is within GPACK_CACHE_LIMIT
+        #[arg(long)]
+        trim: bool,
+        /// Remove all that can be made again
+        #[arg(long, conflicts_with = "trim")]
+        clear: bool,
+    },
     /// Check that this host has what gpack needs
     Doctor,
     /// Print the JSON Schema of profiles

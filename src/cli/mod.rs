@@ -7,6 +7,7 @@ mod page;
 mod patches;
 mod progress;
 mod publish;
+mod summary;
 mod views;
 
 use std::io::{ErrorKind, Write};
@@ -23,7 +24,7 @@ use gpack::error::{Interrupted, WorkFailed};
 use gpack::project::{self, Named};
 use gpack::recipe::{Choices, Request};
 use gpack::root::Isolation;
-use gpack::{check, deps, doctor, inspect, process, profile, text, toolchain, verify};
+use gpack::{check, deps, doctor, housekeeping, inspect, process, profile, text, toolchain, verify};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -191,7 +192,10 @@ fn explain(name: Option<&str>) -> Result<Answer> {
 fn answer(context: Context<'_>, command: &Command) -> Result<Answer> {
     match command {
         Command::Build(args) => {
-            run_build(context, args, if args.source_only { Goal::SourcePackage } else { Goal::BinaryPackages })
+            let limit = housekeeping::limit()?;
+            let built =
+                run_build(context, args, if args.source_only { Goal::SourcePackage } else { Goal::BinaryPackages })?;
+            housekeeping::tidy(context, limit).map(|()| built)
         }
         Command::Emit(args) => run_build(context, args, Goal::Packaging),
         Command::Plan(args) => {
@@ -228,6 +232,13 @@ fn answer(context: Context<'_>, command: &Command) -> Result<Answer> {
             Ok(Answer::new(&report, views::verification(&report))?.failing_if(report.has_errors()))
         }
         Command::Explain { rule } => explain(rule.as_deref()),
+        Command::Cache { trim, clear } => {
+            if *trim || *clear {
+                housekeeping::shrink(context, if *clear { 0 } else { housekeeping::limit()? })?;
+            }
+            let usage = housekeeping::usage(context.cache)?;
+            Answer::new(&usage, views::usage(&usage))
+        }
         Command::Doctor => {
             let diagnoses = doctor::examine(context.cache)?;
             Ok(Answer::new(&json!({"checks": diagnoses}), views::diagnoses(&diagnoses))?

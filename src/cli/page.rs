@@ -9,6 +9,10 @@ pub enum Block {
     Command(String),
     /// The text of a file.
     Verbatim(String),
+    /// A Mermaid diagram.
+    Diagram(String),
+    /// What would only clutter a terminal.
+    MarkdownOnly(Vec<Block>),
     /// The column titles show in Markdown only.
     Table(&'static [&'static str], Vec<Vec<String>>),
     /// A table that hangs from the block before it.
@@ -49,7 +53,8 @@ pub fn text(blocks: &[Block]) -> String {
             Block::Heading(title) => format!("{}{title}\n", if out.is_empty() { "" } else { "\n" }),
             Block::Line(line) => format!("{line}\n"),
             Block::Command(command) => format!("  {command}\n"),
-            Block::Verbatim(text) => text.clone(),
+            Block::Verbatim(text) | Block::Diagram(text) => text.clone(),
+            Block::MarkdownOnly(_) => String::new(),
             Block::Table(_, rows) => aligned(rows, |_| "  "),
             Block::Branches(_, rows) => {
                 aligned(rows, |index| if index + 1 == rows.len() { "└── " } else { "├── " })
@@ -72,6 +77,8 @@ pub fn markdown(blocks: &[Block]) -> String {
         Block::Command(command) | Block::Verbatim(command) => {
             Some(format!("    {}\n", command.replace('\n', "\n    ")))
         }
+        Block::Diagram(diagram) => Some(format!("```mermaid\n{diagram}\n```\n")),
+        Block::MarkdownOnly(blocks) => Some(markdown(blocks)),
         Block::Table(_, rows) | Block::Branches(_, rows) if rows.is_empty() => None,
         Block::Table(titles, rows) | Block::Branches(titles, rows) => {
             let head = row(titles.iter().map(|title| (*title).to_owned()).collect())

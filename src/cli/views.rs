@@ -6,12 +6,13 @@ use gpack::cmake::listing::Place;
 use gpack::cmake::options::{CmakeOption, Drift};
 use gpack::deps::Needed;
 use gpack::doctor::Diagnosis;
+use gpack::housekeeping::{Area, Usage};
 use gpack::inspect::{Inspected, Inspection};
 use gpack::plan::{Plan, PlannedFile};
 use gpack::text;
 use gpack::toolchain::Coverage;
 use gpack::verify::{Report, Verdict};
-use indicatif::DecimalBytes;
+use indicatif::{BinaryBytes, DecimalBytes};
 use serde_json::{Value, json};
 
 use super::page::Block;
@@ -77,6 +78,7 @@ pub fn outcome(outcome: &Outcome) -> Vec<Block> {
         .iter()
         .map(|package| vec![package.name.clone(), format!("{:>9}", DecimalBytes(package.bytes).to_string())]);
     blocks.push(Block::Branches(&["Package", "Size"], sizes.collect()));
+    blocks.extend(super::summary::blocks(outcome));
     if let Some(install) = outcome.install.as_ref().filter(|_| !outcome.has_errors()) {
         blocks.extend([Block::Heading("To install:".to_owned()), Block::Command(install.clone())]);
     }
@@ -290,4 +292,17 @@ pub fn diagnoses(diagnoses: &[Diagnosis]) -> Vec<Block> {
         vec![if found.ok { "ok" } else { "MISSING" }.to_owned(), found.subject.to_owned(), found.detail.clone()]
     };
     vec![Block::Table(&["State", "Subject", "Detail"], diagnoses.iter().map(row).collect())]
+}
+
+pub fn usage(usage: &Usage) -> Vec<Block> {
+    let row = |area: &Area| {
+        vec![area.name.to_owned(), format!("{:>10}", BinaryBytes(area.bytes).to_string()), area.holds.to_owned()]
+    };
+    let title = format!(
+        "{} holds {}, of at most {}",
+        usage.directory.display(),
+        BinaryBytes(usage.bytes),
+        BinaryBytes(usage.limit)
+    );
+    vec![Block::Heading(title), Block::Branches(&["Area", "Size", "Holds"], usage.areas.iter().map(row).collect())]
 }

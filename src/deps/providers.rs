@@ -47,7 +47,7 @@ pub struct Providers<'a> {
     project: String,
     /// Lines of `PATH SECTION/PACKAGE`; empty if the mirror's index cannot be had.
     file_index: Option<Vec<u8>>,
-    packages: Option<(Apt, Vec<Listed>)>,
+    packages: Option<Vec<Listed>>,
 }
 
 fn line_pattern(path: &str, package: &str) -> Result<Regex> {
@@ -116,13 +116,9 @@ impl<'a> Providers<'a> {
         Ok(Self { context, builder: target.builder()?, project: project.to_owned(), file_index: None, packages: None })
     }
 
-    fn apt(&self, purpose: &str) -> Result<Apt> {
-        Apt::open(self.context, purpose, &mirror::sources("deb", &self.builder.release)?[..1])
-    }
-
     /// The lines of the archive's index of files that could be what a build looks for.
     fn read_file_index(&self) -> Result<Vec<u8>> {
-        let apt = self.apt("files")?;
+        let apt = Apt::open(self.context, "files", &mirror::sources("deb", &self.builder.release)?[..1])?;
         let (index, failure) = (apt.path("files"), apt.path("failed"));
         if cache::is_fresh(&index, FILE_INDEX_LIFETIME) {
             return Ok(Content::read(&index)?.bytes);
@@ -152,17 +148,12 @@ impl<'a> Providers<'a> {
         Ok(wanted)
     }
 
-    fn read_packages(&self) -> Result<(Apt, Vec<Listed>)> {
-        let apt = self.apt("packages")?;
-        if !apt.is_fresh() {
-            self.context.reporter.step("Reading the archive's index of packages");
-            apt.update("")?;
-        }
+    fn read_packages(apt: &Apt) -> Result<Vec<Listed>> {
         let mut all = Vec::new();
         for list in apt.lists("_Packages")? {
             all.extend(String::from_utf8_lossy(&Content::read(&list)?.bytes).split("\n\n").filter_map(listed));
         }
-        Ok((apt, all))
+        Ok(all)
     }
 
     /// A package's files as lines of the index, from the package itself.
@@ -181,8 +172,9 @@ impl<'a> Providers<'a> {
 
     /// Opens the packages whose names resemble what is sought, until one has it.
     fn by_name(&mut self, kind: Sought, name: &str) -> Result<Option<Provider>> {
-        let packages = self.packages.take().map_or_else(|| self.read_packages(), Ok)?;
-        let (apt, all) = self.packages.insert(packages);
+        let apt = &Apt::of_packages(self.context, &self.builder)?;
+        let packages = self.packages.take().map_or_else(|| Self::read_packages(apt), Ok)?;
+        let all = self.packages.insert(packages);
         let without_ending = text::base_name(name).split('.').next().unwrap_or_default();
         let stems = [name.split('/').next().filter(|_| name.contains('/')), Some(without_ending)];
         let stems: Vec<String> = stems.into_iter().flatten().map(stem).collect();

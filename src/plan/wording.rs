@@ -66,5 +66,7 @@ pub fn describe(recipe: &Recipe, role: &Role, files: &[PlannedFile], roles: &[Ro
     };
     let is_whole = roles == [Role::Tools];
     let summary = if is_whole { recipe.summary.clone() } else { format!("{} - {label}", recipe.summary) };
-    (summary, format!("{}\n\n{contents}", recipe.description))
+    // A description must not begin by repeating the summary.
+    let is_repeated = text::letters(&recipe.description) == text::letters(&summary);
+    (summary, if is_repeated { contents } else { format!("{}\n\n{contents}", recipe.description) })
 }

@@ -168,6 +168,7 @@ pub enum Sought {
 #[serde(rename_all = "kebab-case")]
 pub enum Mend {
     LibraryDirectory,
+    PkgConfig,
     NativeCode,
     Werror,
     VendorPaths,

@@ -108,7 +108,7 @@ impl Resolver<'_> {
         let (features, request) = (&self.loaded.profile.features, self.request);
         let inferred = |names: fn(&Upstream<'_>, &Table, &Target) -> BTreeSet<String>| {
             let may_infer = self.loaded.profile.may_guess() && request.choices.only.is_none();
-            let inferred = may_infer.then(|| names(self.upstream, &self.table, self.target)).unwrap_or_default();
+            let inferred = if may_infer { names(self.upstream, &self.table, self.target) } else { BTreeSet::new() };
             features.keys().cloned().chain(inferred).collect::<Vec<String>>()
         };
         for name in request.choices.with.iter().chain(&request.choices.without).chain(&request.choices.only) {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::{Captures, Regex};
 
-use super::{Layout, guess};
+use super::{Layout, Upstream, guess};
 use crate::cmake::listing::{Listing, Statement};
 use crate::files::Content;
 use crate::installed::{Installed, Kind};
@@ -31,6 +31,9 @@ static NOT_FOR_LIBRARIES: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^/(udev|systemd|firmware|python|[\w-]+\.d\b|\$\{CMAKE_LIBRARY_ARCHITECTURE\})"));
 static PKG_CONFIG_LIBDIR: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^(?<before>libdir *= *[^/\s]+)/lib(?:32|64|@\w+@)?(?<after>/?\r?)$"));
+/// Counts on a library directory that is one level deep.
+static PKG_CONFIG_PREFIX: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^(?<before>prefix *= *)\$\{pcfiledir\}/\.\./\.\./?(?<after>\r?)$"));
 static NATIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r" ?-m(arch|tune|cpu)=native\b"));
 static WERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m) ?-Werror(?<after>[\s";>)]|$)"#));
 static VENDOR_LIBRARY: LazyLock<Regex> =
@@ -51,11 +54,13 @@ const TAKE_FLAGS: [&str; 9] = [
 ];
 
 impl Mend {
-    pub const ALL: [Self; 4] = [Self::LibraryDirectory, Self::NativeCode, Self::Werror, Self::VendorPaths];
+    pub const ALL: [Self; 5] =
+        [Self::LibraryDirectory, Self::PkgConfig, Self::NativeCode, Self::Werror, Self::VendorPaths];
 
     fn words(self) -> (&'static str, &'static str) {
         match self {
             Self::LibraryDirectory => ("library-directory", "Install libraries into CMAKE_INSTALL_LIBDIR"),
+            Self::PkgConfig => ("pkg-config", "Give pkg-config the real prefix and library directory"),
             Self::NativeCode => ("native-code", "Do not compile for the builder's own CPU"),
             Self::Werror => ("werror", "Do not let a newer compiler's warnings stop the build"),
             Self::VendorPaths => ("vendor-paths", "Link the distribution's GPU libraries"),
@@ -98,11 +103,11 @@ impl Mend {
         let mut by_file = BTreeMap::<&str, Vec<&Statement>>::new();
         let is_built =
             |statement: &&Statement| !statement.command.guards.iter().any(|guard| OTHER_SYSTEM.is_match(guard));
-        for statement in listing.statements.iter().filter(is_built) {
+        for statement in listing.statements.iter().filter(|_| self != Self::PkgConfig).filter(is_built) {
             by_file.entry(&statement.file).or_default().push(statement);
         }
         by_file.extend(
-            listing.templates.iter().filter(|_| self == Self::LibraryDirectory).map(|name| (name.as_str(), Vec::new())),
+            listing.templates.iter().filter(|_| self == Self::PkgConfig).map(|name| (name.as_str(), Vec::new())),
         );
         let mut diffs = Vec::new();
         for (file, statements) in by_file {
@@ -115,7 +120,8 @@ impl Mend {
                 own.iter_mut().zip(edited.split_inclusive('\n')).for_each(|(line, edited)| edited.clone_into(line));
             }
             let mut edited = lines.concat();
-            if statements.is_empty() {
+            if self == Self::PkgConfig {
+                edited = PKG_CONFIG_PREFIX.replace_all(&edited, "$before@CMAKE_INSTALL_PREFIX@$after").into_owned();
                 edited = PKG_CONFIG_LIBDIR.replace_all(&edited, "$before/@CMAKE_INSTALL_LIBDIR@$after").into_owned();
             }
             let after = Some(Content { bytes: edited.into_bytes(), ..before.clone() });
@@ -130,7 +136,9 @@ impl Mend {
 }
 
 /// What a configured build shows the need for. `commands` are those that it would run.
-pub fn needed(layout: &Layout, installed: &[Installed], commands: &str) -> Vec<Mend> {
+pub fn needed(layout: &Layout, upstream: &Upstream<'_>, installed: &[Installed], commands: &str) -> Result<Vec<Mend>> {
+    let has_wrong_template = installed.iter().any(|file| file.path.ends_with(".pc"))
+        && Mend::PkgConfig.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
     let is_astray = |file: &Installed| {
         let is_for_linker = matches!(file.kind, Kind::Library { .. } | Kind::Plugin | Kind::Compiled)
             || ["/cmake/", "/pkgconfig/"].iter().any(|directory| file.path.contains(directory));
@@ -139,9 +147,10 @@ pub fn needed(layout: &Layout, installed: &[Installed], commands: &str) -> Vec<M
     };
     let is_needed = |mend: &Mend| match mend {
         Mend::LibraryDirectory => installed.iter().any(is_astray),
+        Mend::PkgConfig => has_wrong_template,
         Mend::NativeCode => NATIVE.is_match(commands),
         Mend::Werror => WERROR.is_match(commands),
         Mend::VendorPaths => guess::VENDOR_PREFIXES.iter().any(|prefix| commands.contains(prefix)),
     };
-    Mend::ALL.into_iter().filter(is_needed).collect()
+    Ok(Mend::ALL.into_iter().filter(is_needed).collect())
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context as _, Result};
 use walkdir::WalkDir;
 
-use super::{CCACHE, WORK, bubblewrap};
+use super::{CCACHE, WORK, bubblewrap, outdated};
 use crate::archive;
 use crate::cache::Context;
 use crate::distro::Target;
@@ -22,7 +22,7 @@ fn cached(
     title: &str,
     fill: impl FnOnce(&Path, &Path) -> Result<()>,
 ) -> Result<PathBuf> {
-    let root = context.cache.join("roots").join(name).join("root");
+    let root = context.entry("roots", name)?.join("root");
     if root.exists() {
         return Ok(root);
     }
@@ -40,7 +40,8 @@ fn cached(
 
 fn base(context: Context<'_>, target: &Target) -> Result<PathBuf> {
     let (suite, sources) = (&target.release.root, mirror::sources("deb", &target.release)?);
-    let name = format!("{suite}-{}-{}", target.cpu.debian_name(), files::fingerprint(&sources));
+    let generation = String::from_utf8_lossy(&outdated::generation(context, target)).into_owned();
+    let name = format!("{suite}-{}-{}{generation}", target.cpu.debian_name(), files::fingerprint(&sources));
     cached(context, &name, &format!("Making a clean Debian {suite} root (first use only)"), |root, log| {
         let mut command = mirror::mmdebstrap();
         command.args([
@@ -57,6 +58,7 @@ fn base(context: Context<'_>, target: &Target) -> Result<PathBuf> {
         }
         command.args([suite, "-"]).args(&sources).envs(mirror::proxy_environment()?);
         // Unpacked here, every file belongs to the user, who needs no rights to use or delete the root.
+        outdated::mark_checked(&log.with_file_name("root"))?;
         process::run_piped(command, "making the clean root", log, |tar| archive::unpack_stream(tar, root).map(drop))?;
         [WORK, CCACHE].iter().try_for_each(|directory| files::create_dir(&root.join(&directory[1..])))?;
         files::write(&root.join("usr/sbin/policy-rc.d"), &Content::script("#!/bin/sh\nexit 101\n"))?;
@@ -112,6 +114,10 @@ fn derived(context: Context<'_>, parent: &Path, title: &str, script: &str, argum
     let name = files::fingerprint([&parent_name].into_iter().chain(arguments));
     cached(context, &name, &format!("Adding {title} to a clean root (first use only)"), |root, log| {
         copy(parent, root)?;
+        // It is as old as the root that it is a copy of.
+        if outdated::is_checked(parent) {
+            outdated::mark_checked(&log.with_file_name("root"))?;
+        }
         process::run(administer(root, script, arguments)?, &format!("adding {title} to the clean root"), log)
     })
 }

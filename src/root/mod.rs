@@ -1,6 +1,8 @@
 //! Where upstream's code runs: in a cached clean root without a network, or on the host.
 
+mod ccache;
 mod make;
+mod outdated;
 mod trial;
 
 use std::collections::BTreeSet;
@@ -22,19 +24,6 @@ const PATH: &str = "/usr/sbin:/usr/bin:/sbin:/bin";
 /// the binaries and the cache's keys the same everywhere.
 const WORK: &str = "/build";
 const CCACHE: &str = "/ccache";
-
-/// ccache takes `-Xarch_host FLAG` for an option of Apple's compiler and drops it in silence, and with
-/// it the hardening of GPU code's host side. This hands each such pair past ccache's own reading.
-const LAUNCHER: &str = r#"#!/bin/sh
-previous=
-for word; do
-    shift
-    case "$previous $word" in -Xarch_* | *\ -Xarch_*) set -- "$@" --ccache-skip ;; esac
-    set -- "$@" "$word"
-    previous=$word
-done
-exec ccache "$@"
-"#;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Isolation {
@@ -60,7 +49,7 @@ pub enum Root {
 pub struct Sandbox {
     root: Root,
     pub work: PathBuf,
-    ccache: Option<PathBuf>,
+    shared: Vec<(PathBuf, &'static str)>,
     environment: Vec<(String, String)>,
 }
 
@@ -77,7 +66,7 @@ fn bubblewrap(root: &Path, is_writable: bool) -> Command {
 
 /// Fails unless the host has the packages. gpack does not install on the host.
 fn check_host(context: Context<'_>, relations: &[String]) -> Result<()> {
-    let scratch = files::dir_beside(&context.cache.join("unpacked/control"))?;
+    let scratch = context.scratch()?;
     let control = scratch.path().join("control");
     files::write(
         &control,
@@ -112,11 +101,12 @@ impl Root {
             check_host(context, &stages.concat().into_iter().filter(|name| name != "ccache").collect::<Vec<_>>())?;
             return Ok(Self::Host);
         }
-        let mut root = make::with_repositories(context, target, repositories)?;
-        for packages in stages.iter().filter(|packages| !packages.is_empty()) {
-            root = make::extended(context, &root, packages)?;
-        }
-        Ok(Self::Clean(root))
+        let make = || {
+            let base = make::with_repositories(context, target, repositories)?;
+            stages.iter().try_fold(base, |root, packages| make::extended(context, &root, packages))
+        };
+        let root = make()?;
+        Ok(Self::Clean(if outdated::renew_if_outdated(context, &target.builder()?, &root)? { make()? } else { root }))
     }
 
     /// What tells this root from any other, as long as it cannot change.
@@ -144,7 +134,7 @@ impl Root {
     }
 
     pub fn sandbox(&self, work: &Path) -> Sandbox {
-        Sandbox { root: self.clone(), work: work.to_owned(), ccache: None, environment: Vec::new() }
+        Sandbox { root: self.clone(), work: work.to_owned(), shared: Vec::new(), environment: Vec::new() }
     }
 }
 
@@ -154,19 +144,10 @@ impl Sandbox {
         self
     }
 
-    /// Makes CMake compile through ccache, with nothing in the packaging to show for it.
-    pub fn with_ccache(mut self, directory: &Path) -> Result<Self> {
-        let inside = match self.root {
-            Root::Clean(_) => CCACHE.to_owned(),
-            Root::Host if process::is_installed("ccache") => directory.to_string_lossy().into_owned(),
-            Root::Host => return Ok(self),
-        };
-        files::write(&directory.join("launcher"), &Content::script(LAUNCHER))?;
-        self.ccache = Some(directory.to_owned());
-        for language in ["C", "CXX", "CUDA", "HIP"] {
-            self = self.with_variable(&format!("CMAKE_{language}_COMPILER_LAUNCHER"), format!("{inside}/launcher"));
-        }
-        Ok(self.with_variable("CCACHE_DIR", inside).with_variable("CCACHE_COMPILERCHECK", "content"))
+    /// Lets programs write to a further directory, at `mount` in a clean root. Returns the path that they see.
+    fn share(&mut self, directory: &Path, mount: &'static str) -> String {
+        self.shared.push((directory.to_owned(), mount));
+        if matches!(self.root, Root::Host) { directory.to_string_lossy().into_owned() } else { mount.to_owned() }
     }
 
     /// The path under which programs see `relative` of the work directory.
@@ -197,8 +178,8 @@ impl Sandbox {
                 command.arg("--unshare-net").arg("--bind").arg(&self.work).arg(WORK);
                 // CMake tries a host again for minutes, but gives up at once on a proxy that has no address.
                 command.envs(["http_proxy", "https_proxy"].map(|name| (name, "http://no-network.invalid")));
-                if let Some(ccache) = &self.ccache {
-                    command.arg("--bind").arg(ccache).arg(CCACHE);
+                for (directory, mount) in &self.shared {
+                    command.arg("--bind").arg(directory).arg(mount);
                 }
                 command.args(["--chdir", &self.inside(directory), "--"]);
                 command

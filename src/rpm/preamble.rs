@@ -150,6 +150,11 @@ fn relations(input: &Input<'_>, package: &Package) -> String {
         let version = bundled.version.as_ref().map(|version| format!(" = {version}")).unwrap_or_default();
         text += &tag("Provides", &format!("bundled({}){version}", literal(&text::one_line(&bundled.name))));
     }
+    // Whoever links a static library or a header-only one has to say so by this name.
+    let is_static = package.files.iter().any(|file| file.path.ends_with(".a")) || !plan.core.is_library();
+    if package.role == Role::Development && is_static {
+        text += &tag("Provides", &format!("%{{name}}-static = {epoch}%{{version}}-%{{release}}"));
+    }
     // rpm's generator does not look behind a link to a directory.
     for link in package.links.iter().filter(|link| !link.path.ends_with(".pc")) {
         text += &tag("Provides", &format!("cmake({}) = %{{version}}", literal(text::base_name(&link.path))));

@@ -93,26 +93,23 @@ pub fn fetch(context: Context<'_>, target: &Target, name: &str, wanted: Option<&
     );
 
     let stored = |(file, sum): &(String, String)| {
-        context.cache.join("tarballs").join(text::base_name(sum)).join(text::base_name(file))
+        Ok(context.entry("tarballs", text::base_name(sum))?.join(text::base_name(file)))
     };
+    let paths: Vec<PathBuf> = chosen.tarballs.iter().map(stored).collect::<Result<_>>()?;
     let is_intact = |path: &Path, sum: &str| files::sha256(path).is_ok_and(|found| found == sum);
-    if !chosen.tarballs.iter().all(|tarball| is_intact(&stored(tarball), &tarball.1)) {
+    if !paths.iter().zip(&chosen.tarballs).all(|(path, (_, sum))| is_intact(path, sum)) {
         context.reporter.step(&format!("Downloading {name} {}", chosen.version));
         let exact = format!("{name}={}", chosen.version);
         let downloads = apt.download(&["source", "--download-only", "--only-source", "--", &exact])?;
-        for tarball in &chosen.tarballs {
+        for (path, tarball) in paths.iter().zip(&chosen.tarballs) {
             let download = downloads.path().join(text::base_name(&tarball.0));
             ensure!(
                 is_intact(&download, &tarball.1),
                 "{} does not have the checksum that the archive lists; try again",
                 tarball.0
             );
-            files::copy(&download, &stored(tarball)).context("cannot fill the cache")?;
+            files::copy(&download, path).context("cannot fill the cache")?;
         }
     }
-    Ok(Published {
-        tarballs: chosen.tarballs.iter().map(stored).collect(),
-        version: chosen.version,
-        homepage: chosen.homepage,
-    })
+    Ok(Published { tarballs: paths, version: chosen.version, homepage: chosen.homepage })
 }

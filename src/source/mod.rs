@@ -141,7 +141,7 @@ impl Fetched {
     }
 
     fn of_tarballs(context: Context<'_>, tarballs: Vec<PathBuf>, upstream: &Upstream) -> Result<Self> {
-        let scratch = files::dir_beside(&context.cache.join("unpacked/tree"))?;
+        let scratch = context.scratch()?;
         let tree = scratch.path().join("tree");
         let archive::Unpacked { top, newest } = unpack_all(tarballs.iter().map(PathBuf::as_path), &tree)?;
         let guessed = top.as_deref().and_then(|top| version::split_name(top, upstream).1);

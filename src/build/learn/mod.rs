@@ -122,7 +122,7 @@ impl<'a> Learner<'a> {
         reached: &[Reached],
     ) -> Result<bool> {
         let commands = bare::Commands::of(attempt)?;
-        let mends: Vec<Mend> = mend::needed(&recipe.layout, &configured.installed, &commands.text);
+        let mends: Vec<Mend> = mend::needed(&recipe.layout, self.upstream, &configured.installed, &commands.text)?;
         let before = (recipe.profile.mend.len(), recipe.guessed.len());
         recipe.profile.mend.extend(mends);
         if recipe.profile.mend.contains(&Mend::NativeCode)
