@@ -177,7 +177,9 @@ impl Licensing {
         let standard = || {
             spdx::license_id(bare).map(spdx::LicenseId::text).or(spdx::exception_id(bare).map(spdx::ExceptionId::text))
         };
-        self.texts.get(id).cloned().or_else(|| standard().map(notice::without_heading)).unwrap_or_default()
+        // A much longer file holds other licences too.
+        let own = self.texts.get(id).filter(|own| standard().is_none_or(|standard| own.len() < standard.len() * 2));
+        own.cloned().or_else(|| standard().map(notice::without_heading)).unwrap_or_default()
     }
 }
 

@@ -1,10 +1,13 @@
 //! gpack as its users run it, judged by the distributions' own tools. One binary, since each takes long to link.
 
+mod cache;
 mod containers;
 mod debian;
 mod edits;
 mod guessing;
+mod hardship;
 mod inspect;
+mod limits;
 mod loaded;
 mod options;
 mod ownership;

@@ -17,17 +17,16 @@ fn help_pages(desk: &Desk, command: &str) -> String {
     let help = desk.gpack(&format!("{command} -h")).exits(0).out;
     let listed = help.split("Commands:\n").nth(1).unwrap_or_default().lines().take_while(|line| !line.is_empty());
     let names = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
-    // `emit`, `plan` and `init` take the options of `build`.
+    // `emit` and `plan` take the options of `build`.
     let below = names
-        .filter(|name| !["help", "emit", "plan", "init"].contains(name))
+        .filter(|name| !["help", "emit", "plan"].contains(name))
         .map(|name| help_pages(desk, &format!("{command} {name}")));
     format!("\n## gpack{command}\n\n```text\n{help}```\n{}", below.collect::<String>())
 }
 
 #[test]
 fn the_command_reference_is_current() {
-    let introduction =
-        "# Commands\n\nGenerated from `gpack --help`. `emit`, `plan` and `init` take the options of `build`.\n";
+    let introduction = "# Commands\n\nGenerated from `gpack --help`. `emit` and `plan` take the options of `build`.\n";
     assert_current("commands.md", &format!("{introduction}{}", help_pages(&Desk::new(), "")));
 }
 

@@ -114,3 +114,12 @@ fn ccache_does_not_swallow_flags_for_the_host_compiler() {
     );
     assert!(desk.read("work/calls").lines().last().unwrap().contains("-Xarch_host -fstack-protector-all"));
 }
+
+#[test]
+fn markdown_shows_the_package_graph_and_the_gpus_covered() {
+    let page = gpu_desk("").kiln("emit", "--without zip --out out --format markdown").exits(0).out;
+    let graph = page.split("```").nth(1).unwrap();
+    assert!(graph.starts_with("mermaid\ngraph LR\n  p0[\"kiln-tools\"]\n  p0 --> p1\n"), "{graph}");
+    assert!(graph.contains("p3[\"libkiln1-backend-net\"]\n  p3 --> p1") && graph.contains("p1 -. "), "{graph}");
+    assert!(page.contains("| CUDA | sm\\_86 | Ampere |"), "{page}");
+}
