@@ -28,7 +28,7 @@ use gpack::{check, deps, doctor, housekeeping, inspect, process, profile, text, 
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use self::args::{BuildArgs, Cli, Command, Format, RootKind, SourceArgs};
+use self::args::{BuildArgs, Cli, Command, Format, PatchCommand, RootKind, SourceArgs};
 use self::page::Block;
 use self::progress::Progress;
 
@@ -254,6 +254,12 @@ fn answer(context: Context<'_>, command: &Command) -> Result<Answer> {
 }
 
 fn execute(cli: &Cli, progress: &Progress) -> Result<bool> {
+    if let Command::Patch(PatchCommand::Refresh(args)) = &cli.command
+        && !args.from.iter().chain([&args.to]).any(|source| source.contains("://") || source.contains('#'))
+    {
+        // SAFETY: the first other thread starts below.
+        unsafe { gpack::source::start_offline() };
+    }
     process::watch_interrupts()?;
     let answer = answer(Context { cache: &cache::default_location()?, reporter: progress }, &cli.command)?;
     progress.finish(true);

@@ -170,6 +170,10 @@ fn by_score(content: &str) -> Option<License> {
         return Some(License::single(id));
     }
     let best = STORE.as_ref()?.analyze(&text);
+    // Apache's text with other notices after it scores best as one of the licences derived from it.
+    if best.name != "Apache-2.0" && content.contains("Version 2.0, January 2004") {
+        return Some(by_wording(content).unwrap_or_default().and(&License::single("Apache-2.0")));
+    }
     // The text of a GNU licence does not say whether later versions apply.
     License::parse(&best.name.replace("-or-later", "-only")).filter(|_| best.score >= SURE_MATCH)
 }

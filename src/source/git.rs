@@ -33,6 +33,24 @@ pub fn snapshot_suffix(commit: &git2::Commit<'_>) -> String {
     format!("git{}.{}", day.format("%Y%m%d.%H%M"), short(commit.id()))
 }
 
+/// Starts libgit2 without the system's certificates. Reading them takes several times as long as refreshing a series.
+///
+/// # Safety
+/// No other thread may be running, since this changes the environment for a moment.
+pub unsafe fn start_offline() {
+    const CERTIFICATES: &str = "SSL_CERT_FILE";
+    let before = std::env::var_os(CERTIFICATES);
+    // SAFETY: the caller has no other thread.
+    unsafe {
+        std::env::set_var(CERTIFICATES, "/dev/null");
+        git2::opts::strict_hash_verification(true);
+        match before {
+            Some(file) => std::env::set_var(CERTIFICATES, file),
+            None => std::env::remove_var(CERTIFICATES),
+        }
+    }
+}
+
 fn is_local(url: &str) -> bool {
     url.starts_with("file://") || !url.contains(':')
 }

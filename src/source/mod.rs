@@ -12,6 +12,7 @@ use anyhow::{Result, anyhow, ensure};
 use tempfile::TempDir;
 
 pub use directory::list;
+pub use git::start_offline;
 pub use release::{Release, Tarball, now};
 
 use crate::cache::Context;
@@ -41,7 +42,7 @@ impl Location {
         if path.is_file() {
             return Ok(Self::Tarball(std::path::absolute(path)?));
         }
-        if path.is_dir() && !git2::Repository::open_bare(path).is_ok_and(|_| path.join("HEAD").is_file()) {
+        if path.is_dir() && !(path.join("HEAD").is_file() && git2::Repository::open_bare(path).is_ok()) {
             return Ok(Self::Directory(path.canonicalize()?));
         }
         // pip's `URL@tag` is as common as `URL#tag`.
