@@ -73,6 +73,12 @@ fortran:
     debian: [gfortran]
     fedora: [gcc-gfortran]
     opensuse: [gcc-fortran]
+gettext:
+  found-as: {package: [Gettext], program: [msgfmt]}
+  packages:
+    debian: [gettext]
+    fedora: [gettext]
+    opensuse: [gettext-tools]
 ggml:
   found-as: {package: [ggml]}
   packages:
@@ -172,6 +178,12 @@ llvm:
     debian: [llvm-dev]
     fedora: [llvm-devel]
     opensuse: [llvm-devel]
+m4:
+  found-as: {program: [m4]}
+  packages:
+    debian: [m4]
+    fedora: [m4]
+    opensuse: [m4]
 magma:
   found-as: {package: [MAGMA], library: [magma], header: [magma.h, magma_v2.h], module: [magma]}
   packages:
@@ -232,6 +244,12 @@ pandoc:
     debian: [pandoc]
     fedora: [/usr/bin/pandoc]
     opensuse: [/usr/bin/pandoc]
+perl:
+  found-as: {package: [Perl], program: [perl]}
+  packages:
+    debian: [perl]
+    fedora: [perl-interpreter]
+    opensuse: [perl]
 pkg-config:
   found-as: {package: [PkgConfig], program: [pkg-config]}
   packages:

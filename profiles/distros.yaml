@@ -44,6 +44,7 @@ ubuntu:
       since: 1754697600
       revision: 1~ppa1
       suffix: ~ubuntu24.04.1
+      cmake: [3, 28]
       standards-version: 4.6.2
     jammy:
       aliases: ["22.04"]
@@ -51,6 +52,7 @@ ubuntu:
       since: 1754697600
       revision: 1~ppa1
       suffix: ~ubuntu22.04.1
+      cmake: [3, 22]
       standards-version: 4.6.0
 
 # RPM targets are configured and rehearsed in a Debian root, unless mock or the host can build them.

@@ -1,7 +1,8 @@
 # What to do with upstream's switches where a profile is silent. The first match decides.
 - {name: "(^|_)(SKIP|NO|DISABLE)_INSTALL$", value: OFF, reason: packages are made from what gets installed}
 - {name: "(^|_)(SKIP|NO|DISABLE)_(TESTS?|EXAMPLES?|WERROR)$", value: ON, reason: the packages do not need them}
-- {name: "(^|_)(SKIP|NO|DISABLE|ONLY)_"}
+- {name: "(^|_)(SKIP|NO|NON|DISABLE|ONLY|WITHOUT|EXCLUDE)_"}
+- {name: "(LOCAL|USER|FLAT|PORTABLE|RELOCATABLE)_INSTALL$"}
 - name: "(^|_)(UNIT_?)?(TESTS?|TESTING|BENCHMARKS?|EXAMPLES?|SAMPLES?|DEMOS?)$"
   value: OFF
   reason: tests and samples often download things or need a GPU

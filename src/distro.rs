@@ -116,6 +116,8 @@ pub struct Release {
     /// What follows the revision, even one that a profile gives.
     pub suffix: String,
     pub standards_version: String,
+    /// Its CMake's major and minor version, if that is older than the clean root's.
+    cmake: Option<(u32, u32)>,
     /// mock's name for the target, without the architecture.
     pub mock: String,
 }
@@ -193,6 +195,11 @@ impl Target {
     /// Whether the clean root is another distribution's, and only stands in for this one.
     pub fn is_foreign(&self) -> bool {
         self.distro != "debian"
+    }
+
+    pub fn has_cmake(&self, version: &str) -> bool {
+        let mut parts = version.split('.').map(|part| part.parse::<u32>().unwrap_or(0));
+        self.release.cmake.is_none_or(|own| own >= (parts.next().unwrap_or(0), parts.next().unwrap_or(0)))
     }
 
     pub fn label(&self) -> String {

@@ -41,6 +41,8 @@ pub fn library_name(name: &str, abi: &str) -> String {
     format!("lib{name}{separator}{abi}").to_lowercase().replace('_', "-")
 }
 
+pub const MOVE_REASON: &str = "Plugins do not belong among the libraries.";
+
 /// The shell commands that move the loose plugins, and point their manifests at them. `staged` writes a path
 /// in the tree being packaged, and `installed` the same on the user's system.
 pub fn moves(layout: &Layout, staged: &dyn Fn(&str) -> String, installed: &dyn Fn(&str) -> String) -> Vec<String> {
@@ -57,6 +59,18 @@ pub fn moves(layout: &Layout, staged: &dyn Fn(&str) -> String, installed: &dyn F
         commands.extend(plugin.manifest.as_ref().map(edit));
     }
     commands.into_iter().collect()
+}
+
+pub const SHEBANG_REASON: &str = "Scripts must name the system's own interpreter.";
+
+/// The commands that correct the first lines of scripts. No distribution has a plain `python`, and some refuse `env`.
+pub fn shebangs(plan: &Plan, refuses_env: bool, staged: &dyn Fn(&str) -> String) -> Vec<String> {
+    let wrong = plan.indirect_scripts().into_iter().filter(|(interpreter, _)| refuses_env || *interpreter == "python");
+    let correct = |(interpreter, path): (&str, &str)| {
+        let real = if interpreter == "python" { "python3" } else { interpreter };
+        format!("sed -i '1s|.*[/ ]{interpreter}|#!/usr/bin/{real}|' {}", staged(path))
+    };
+    wrong.map(correct).collect()
 }
 
 /// The setting with which tests find the plugins in the build directory, if they need one.

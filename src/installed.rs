@@ -23,6 +23,7 @@ pub enum Kind {
     },
     Script {
         interpreter: String,
+        is_through_env: bool,
     },
     /// An ELF file for a GPU, which the host's tools must not touch.
     DeviceCode,
@@ -41,7 +42,11 @@ impl Kind {
         let line = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
         let mut programs = line.lines().next()?.split_whitespace().map(crate::text::base_name);
         let interpreter = programs.find(|program| *program != "env" && !program.starts_with('-'))?;
-        Some(Self::Script { interpreter: interpreter.to_owned() })
+        let is_plain = interpreter.chars().all(|c| c.is_ascii_alphanumeric() || c == '.');
+        is_plain.then(|| Self::Script {
+            interpreter: interpreter.to_owned(),
+            is_through_env: line.lines().take(1).any(|first| first.contains("/env ")),
+        })
     }
 }
 

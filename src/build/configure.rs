@@ -51,7 +51,8 @@ impl Unpatched<'_> {
 
 fn unused_variables(output: &str) -> Vec<&str> {
     let listed = output.split("Manually-specified variables were not used by the project:").nth(1).unwrap_or_default();
-    listed.lines().filter(|line| !line.is_empty()).map_while(|line| line.strip_prefix("    ")).collect()
+    let names = listed.lines().filter(|line| !line.is_empty()).map_while(|line| line.strip_prefix("    "));
+    names.filter(|name| *name != recipe::guess::OLDEST_POLICY).collect()
 }
 
 /// CMake only warns about a variable that nothing reads, and then builds something else than was asked for.

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::installing;
 use super::trace::Call;
 use crate::files::{self, Content};
 use crate::installed::{self, Installed, Kind};
@@ -15,7 +16,7 @@ use crate::text;
 
 const API: &str = ".cmake/api/v1";
 pub const QUERY: &str = ".cmake/api/v1/query/codemodel-v2";
-const GPU_RUNTIMES: [&str; 3] = ["cuda", "amdhip64", "hip_hcc"];
+const GPU_RUNTIMES: [&str; 5] = ["cuda", "amdhip64", "hip_hcc", "OpenCL", "vulkan"];
 
 /// What a configured build says about itself.
 #[derive(Debug, Default)]
@@ -25,6 +26,8 @@ pub struct Configured {
     /// The source directories that are part of the build, relative to the top.
     pub directories: Vec<String>,
     pub has_tests: bool,
+    /// Whether any installed file gets a run path.
+    pub has_run_paths: bool,
     /// The programs that need a GPU to run.
     gpu_programs: BTreeSet<String>,
 }
@@ -45,6 +48,7 @@ pub struct Compilation {
     /// Whether another installed file links it, and whether a CMake export offers it to other projects.
     pub is_linked: bool,
     pub is_exported: bool,
+    pub needs_gpu: bool,
 }
 
 #[derive(Deserialize)]
@@ -68,6 +72,7 @@ struct CodeModel {
 
 #[derive(Deserialize)]
 struct Configuration {
+    name: String,
     directories: Vec<Reference>,
     targets: Vec<Reference>,
 }
@@ -86,6 +91,7 @@ struct Installer {
     destination: String,
     paths: Vec<InstalledPath>,
     is_exclude_from_all: bool,
+    is_optional: bool,
     target_id: String,
     target_install_namelink: String,
     export_targets: Vec<TargetId>,
@@ -212,9 +218,13 @@ pub fn read(build: &Path, prefix: &str, outside: &dyn Fn(&str) -> PathBuf) -> Re
     };
     let directories = configuration.directories.iter().map(|reference| reply.read(&reference.json_file));
     let directories: Vec<Directory> = directories.collect::<Result<_>>()?;
+    let scripts = installing::scripts(build, &model.paths.build);
+    configured.has_run_paths =
+        scripts.values().flat_map(|script| script.split("NEW_RPATH \"").skip(1)).any(|rest| !rest.starts_with('"'));
     let installers = || {
         directories
             .iter()
+            .filter(|directory| scripts.contains_key(&text::resolve_in_tree("", &directory.paths.build)))
             .flat_map(|directory| directory.installers.iter().map(move |installer| (directory, installer)))
     };
     let exported: BTreeSet<&String> =
@@ -224,9 +234,10 @@ pub fn read(build: &Path, prefix: &str, outside: &dyn Fn(&str) -> PathBuf) -> Re
         .flat_map(|target| &target.link.command_fragments);
     let linked: BTreeSet<&str> = links.map(|linked| text::base_name(&linked.fragment)).collect();
     let on_disk = |from: &str| outside(&text::resolve(&model.paths.source, from));
+    let mut trees = Vec::new();
     for (directory, installer) in installers().filter(|(_, installer)| !installer.is_exclude_from_all) {
         let target = targets.get(&installer.target_id);
-        let installed = predict(installer, target, prefix, &on_disk);
+        let installed = predict(installer, target, prefix, &on_disk, &mut trees);
         if let (Some(target), Some(first)) = (target, installed.first().filter(|first| first.kind != Kind::LinkerName))
         {
             configured.compilations.push(Compilation {
@@ -235,19 +246,41 @@ pub fn read(build: &Path, prefix: &str, outside: &dyn Fn(&str) -> PathBuf) -> Re
                 ..compilation(&first.path, &directory.paths.build, target, &targets)
             });
         }
+        let exports_binaries = installer
+            .export_targets
+            .iter()
+            .filter_map(|id| targets.get(&id.id))
+            .any(|target| !target.artifacts.is_empty());
+        let build_type =
+            Some(configuration.name.to_lowercase()).filter(|name| !name.is_empty()).unwrap_or("noconfig".to_owned());
+        let of_build_type = |export: &Installed| {
+            Some(Installed {
+                path: format!("{}-{build_type}.cmake", export.path.strip_suffix(".cmake")?),
+                kind: Kind::Other,
+            })
+        };
+        configured.installed.extend(installed.first().filter(|_| exports_binaries).and_then(of_build_type));
         configured.installed.extend(installed);
     }
     configured.directories = directories.into_iter().map(|directory| directory.paths.source).collect();
+    configured.installed.sort();
+    let members: Vec<Installed> = trees
+        .into_iter()
+        .flat_map(|(path, source)| installing::members(path, &source, &configured.installed))
+        .collect();
+    configured.installed.extend(members);
     configured.installed.sort();
     configured.installed.dedup_by(|a, b| a.path == b.path);
     Ok(configured)
 }
 
+/// The files of one rule. Its directories go to `trees`, each with its source.
 fn predict(
     installer: &Installer,
     target: Option<&Target>,
     prefix: &str,
     on_disk: &dyn Fn(&str) -> PathBuf,
+    trees: &mut Vec<(String, PathBuf)>,
 ) -> Vec<Installed> {
     let destination = text::resolve(prefix, &installer.destination);
     let named = installer.paths.iter().map(|path| match path {
@@ -274,11 +307,15 @@ fn predict(
         files::open(&path).ok()?.take(installed::SHEBANG_LENGTH).read_to_end(&mut start).ok()?;
         Kind::of_script(&start)
     };
-    let file = |(from, name): &(&str, &str)| Installed {
-        path: text::resolve(&destination, name),
-        kind: script(from).unwrap_or(kind.clone()),
+    let files = |(from, name): &(&str, &str)| match (text::resolve(&destination, name), &kind) {
+        _ if installer.is_optional && target.is_none() && !on_disk(from).exists() => Vec::new(),
+        (path, Kind::Directory) => {
+            trees.push((path, on_disk(from)));
+            Vec::new()
+        }
+        (path, _) => vec![Installed { path, kind: script(from).unwrap_or(kind.clone()) }],
     };
-    named.iter().map(file).collect()
+    named.iter().flat_map(files).collect()
 }
 
 fn compilation(path: &str, installed_from: &str, target: &Target, targets: &BTreeMap<String, Target>) -> Compilation {
@@ -299,5 +336,6 @@ fn compilation(path: &str, installed_from: &str, target: &Target, targets: &BTre
         defines: groups.iter().flat_map(|group| &group.defines).map(|define| define.fragment.clone()).collect(),
         is_linked: false,
         is_exported: false,
+        needs_gpu: target.needs_gpu(),
     }
 }

@@ -176,6 +176,25 @@ fn building(plan: &Plan) -> Vec<String> {
     blocks
 }
 
+fn after_installing(plan: &Plan) -> Option<String> {
+    let recipe = &plan.recipe;
+    let staged = |path: &str| format!("debian/tmp{}", installed_path(recipe, path));
+    let targets = plan.packages.iter().flat_map(|package| &package.links).map(|link| &link.target);
+    let modules: String =
+        targets.filter(|target| target.ends_with(".pc")).map(|path| format!(" \\\n\t\t{}", staged(path))).collect();
+    let run_path = (!modules.is_empty()).then(|| format!("sed -i '/^Libs:/s/$$/ -Wl,-rpath,$${{libdir}}/'{modules}"));
+    let steps = [
+        ("Programs linked through pkg-config have to find the private libraries, too.", Vec::from_iter(run_path)),
+        (emit::MOVE_REASON, emit::moves(&recipe.layout, &staged, &|path| installed_path(recipe, path))),
+        (emit::SHEBANG_REASON, emit::shebangs(plan, false, &staged)),
+    ];
+    let needed = || steps.iter().filter(|(_, commands)| !commands.is_empty());
+    let reasons: String = needed().map(|(reason, _)| format!("# {reason}\n")).collect();
+    let commands: String =
+        needed().flat_map(|(_, commands)| commands).map(|command| format!("\t{command}\n")).collect();
+    (!commands.is_empty()).then(|| format!("{reasons}execute_after_dh_auto_install:\n{commands}"))
+}
+
 fn exclusions_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     names.into_iter().map(|name| format!(" -X{}", in_recipe(name))).collect()
 }
@@ -193,27 +212,7 @@ pub fn write(plan: &Plan) -> String {
         "override_dh_auto_configure:\n\tdh_auto_configure -- $(CMAKE_OPTIONS)\n".to_owned(),
     ];
     blocks.extend(building(plan));
-    let pkg_config_files: String = plan
-        .packages
-        .iter()
-        .flat_map(|package| &package.links)
-        .map(|link| &link.target)
-        .filter(|target| target.ends_with(".pc"))
-        .map(|path| format!(" \\\n\t\tdebian/tmp{}", installed_path(recipe, path)))
-        .collect();
-    let moves = emit::moves(&recipe.layout, &|path| format!("debian/tmp{}", installed_path(recipe, path)), &|path| {
-        installed_path(recipe, path)
-    });
-    if !pkg_config_files.is_empty() {
-        blocks.push(format!(
-            "# Programs linked through pkg-config have to find the private libraries, too.\nexecute_after_dh_auto_install:\n\tsed -i '/^Libs:/s/$$/ -Wl,-rpath,$${{libdir}}/'{pkg_config_files}\n"
-        ));
-    } else if !moves.is_empty() {
-        blocks.push(format!(
-            "# Plugins do not belong among the libraries.\nexecute_after_dh_auto_install:\n\t{}\n",
-            moves.join("\n\t")
-        ));
-    }
+    blocks.extend(after_installing(plan));
     let owners: BTreeSet<String> =
         plan.private_libraries().into_values().map(|role| format!(" -L{}", package_name(plan, role))).collect();
     if !owners.is_empty() && plan.partial.is_none() {

@@ -47,7 +47,7 @@ pub struct Providers<'a> {
     project: String,
     /// Lines of `PATH SECTION/PACKAGE`; empty if the mirror's index cannot be had.
     file_index: Option<Vec<u8>>,
-    packages: Option<Vec<Listed>>,
+    packages: Vec<Listed>,
 }
 
 fn line_pattern(path: &str, package: &str) -> Result<Regex> {
@@ -113,7 +113,13 @@ fn listed(stanza: &str) -> Option<Listed> {
 
 impl<'a> Providers<'a> {
     pub fn new(context: Context<'a>, target: &Target, project: &str) -> Result<Self> {
-        Ok(Self { context, builder: target.builder()?, project: project.to_owned(), file_index: None, packages: None })
+        Ok(Self {
+            context,
+            builder: target.builder()?,
+            project: project.to_owned(),
+            file_index: None,
+            packages: Vec::new(),
+        })
     }
 
     /// The lines of the archive's index of files that could be what a build looks for.
@@ -148,12 +154,14 @@ impl<'a> Providers<'a> {
         Ok(wanted)
     }
 
-    fn read_packages(apt: &Apt) -> Result<Vec<Listed>> {
-        let mut all = Vec::new();
-        for list in apt.lists("_Packages")? {
-            all.extend(String::from_utf8_lossy(&Content::read(&list)?.bytes).split("\n\n").filter_map(listed));
+    fn packages(&mut self) -> Result<&[Listed]> {
+        if self.packages.is_empty() {
+            for list in Apt::of_packages(self.context, &self.builder)?.lists("_Packages")? {
+                self.packages
+                    .extend(String::from_utf8_lossy(&Content::read(&list)?.bytes).split("\n\n").filter_map(listed));
+            }
         }
-        Ok(all)
+        Ok(&self.packages)
     }
 
     /// A package's files as lines of the index, from the package itself.
@@ -172,13 +180,12 @@ impl<'a> Providers<'a> {
 
     /// Opens the packages whose names resemble what is sought, until one has it.
     fn by_name(&mut self, kind: Sought, name: &str) -> Result<Option<Provider>> {
+        self.packages()?;
         let apt = &Apt::of_packages(self.context, &self.builder)?;
-        let packages = self.packages.take().map_or_else(|| Self::read_packages(apt), Ok)?;
-        let all = self.packages.insert(packages);
         let without_ending = text::base_name(name).split('.').next().unwrap_or_default();
         let stems = [name.split('/').next().filter(|_| name.contains('/')), Some(without_ending)];
         let stems: Vec<String> = stems.into_iter().flatten().map(stem).collect();
-        let others = all.iter().filter(|package| package.source != self.project);
+        let others = self.packages.iter().filter(|package| package.source != self.project);
         let mut alike: Vec<_> =
             others.filter_map(|package| Some((likeness(package, &stems, kind)?, package))).collect();
         alike.sort_by_key(|(likeness, _)| *likeness);
@@ -190,11 +197,24 @@ impl<'a> Providers<'a> {
         Ok(None)
     }
 
+    /// The name that follows a package from one version to the next, where the archive has one.
+    fn without_version(&mut self, package: String) -> Result<String> {
+        let Some(stem) =
+            package.strip_suffix("-dev").map(|name| name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+        else {
+            return Ok(package);
+        };
+        let (lasting, is_dotted) = (format!("{stem}-dev"), package[stem.len()..].contains('.'));
+        let exists = is_dotted && self.packages()?.iter().any(|other| other.name == lasting);
+        Ok(if exists { lasting } else { package })
+    }
+
     pub fn find(&mut self, kind: Sought, name: &str) -> Result<Option<Provider>> {
         let index = self.file_index.take().map_or_else(|| self.read_file_index(), Ok)?;
-        match self.file_index.insert(index) {
-            index if index.is_empty() => self.by_name(kind, name),
-            index => Ok(provider_in(index, kind, name)?.filter(|found| stem(&found.package) != stem(&self.project))),
-        }
+        let found = match self.file_index.insert(index) {
+            index if index.is_empty() => self.by_name(kind, name)?,
+            index => provider_in(index, kind, name)?.filter(|found| stem(&found.package) != stem(&self.project)),
+        };
+        found.map(|found| Ok(Provider { package: self.without_version(found.package)?, ..found })).transpose()
     }
 }

@@ -145,7 +145,7 @@ fn discovery_links(recipe: &Recipe, files: &[PlannedFile]) -> Vec<Link> {
 /// The packages that run the scripts among these files. Examples need not run.
 fn interpreters(files: &[PlannedFile]) -> BTreeSet<&'static str> {
     let package = |file: &PlannedFile| match &file.kind {
-        Kind::Script { interpreter } if !file.path.contains("/examples") && !file.path.contains("/doc/") => {
+        Kind::Script { interpreter, .. } if !file.path.contains("/examples") && !file.path.contains("/doc/") => {
             ["python3", "perl", "ruby"]
                 .into_iter()
                 .find(|package| interpreter.starts_with(package.trim_end_matches('3')))
@@ -291,6 +291,7 @@ impl Plan {
                 .private_libraries()
                 .into_keys()
                 .chain(plan.device_code_suffixes())
+                .chain(plan.indirect_scripts().into_iter().map(|(_, path)| path))
                 .map(str::to_owned)
                 .collect::<Vec<_>>();
             (packages, linked, special, plan.left_out.iter().map(|file| file.path.clone()).collect::<Vec<_>>())
@@ -320,6 +321,17 @@ impl Plan {
         let mut groups = BTreeMap::<&str, Vec<&PlannedFile>>::new();
         self.left_out.iter().for_each(|file| groups.entry(&file.reason).or_default().push(file));
         groups.into_values().collect()
+    }
+
+    /// The interpreter and path of each script that does not name a definite interpreter.
+    pub fn indirect_scripts(&self) -> Vec<(&str, &str)> {
+        let scripts = self.files().filter_map(|(_, file)| match &file.kind {
+            Kind::Script { interpreter, is_through_env } if *is_through_env || interpreter == "python" => {
+                Some((interpreter.as_str(), file.path.as_str()))
+            }
+            _ => None,
+        });
+        scripts.collect()
     }
 
     pub fn has_plugins(&self) -> bool {

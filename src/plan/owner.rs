@@ -49,10 +49,9 @@ impl<'a> Rules<'a> {
             _ => None,
         });
         let libraries: BTreeSet<(&str, &str)> = libraries.map(|(name, abi)| (name, abi.unwrap_or_default())).collect();
-        let main = Role::Library { name: layout.library.clone(), abi: layout.abi.clone() };
-        Ok(Self {
+        let mut rules = Self {
             recipe,
-            core: if libraries.is_empty() && !is_partial { Role::Tools } else { main },
+            core: Role::Tools,
             left_out: Pattern::all(profile.leave_out.keys())?.into_iter().zip(profile.leave_out.values()).collect(),
             placed: Pattern::all(profile.place.keys())?.into_iter().zip(profile.place.values().copied()).collect(),
             core_plugins: Pattern::all(profile.plugins.iter().flat_map(|plugins| &plugins.core))?,
@@ -62,7 +61,14 @@ impl<'a> Rules<'a> {
                 .any(|file| is_under(&file.path, &["/usr/include"]) || file.path.ends_with(".a")),
             has_services: installed.iter().any(|file| file.path.contains("/systemd/system/")),
             libraries,
-        })
+        };
+        // Private libraries share one package, which the main one names.
+        if is_partial || (layout.private && !rules.libraries.is_empty()) {
+            rules.core = Role::Library { name: layout.library.clone(), abi: layout.abi.clone() };
+        } else if !rules.libraries.is_empty() {
+            rules.core = rules.package_of(&layout.library, &layout.abi);
+        }
+        Ok(rules)
     }
 
     /// The package of a file, or none if it is left out, and the reason.
@@ -110,7 +116,7 @@ impl<'a> Rules<'a> {
     fn host_of(&self, plugin: &str) -> Role {
         let directory = text::base_name(text::parent(plugin));
         let host = self.libraries.iter().find(|(name, _)| directory.strip_prefix("lib") == Some(name));
-        host.map_or(self.core.clone(), |(name, abi)| self.library_package(&format!("lib{name}.so.{abi}")))
+        host.map_or(self.core.clone(), |(name, abi)| self.package_of(name, abi))
     }
 
     fn by_kind(&self, file: &Installed) -> Option<(Option<Role>, &'static str)> {
@@ -148,7 +154,10 @@ impl<'a> Rules<'a> {
     /// Libraries share a package when their names and ABI numbers show that they change together.
     fn library_package(&self, soname: &str) -> Role {
         let (name, abi) = split_soname(soname);
-        let abi = abi.unwrap_or_default();
+        self.package_of(name, abi.unwrap_or_default())
+    }
+
+    fn package_of(&self, name: &str, abi: &str) -> Role {
         let leads = |(other, other_abi): &&(&str, &str)| {
             *other_abi == abi && name.strip_prefix(other).is_some_and(|rest| rest.starts_with(['-', '_']))
         };

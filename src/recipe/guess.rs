@@ -8,15 +8,18 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::{Define, Recipe, Upstream, check_package_name};
-use crate::cmake::listing::{LISTS, Listing};
+use crate::cmake::listing::{LISTS, Listing, Statement};
 use crate::cmake::options::{CmakeOption, Declared, truth};
 use crate::embedded;
 use crate::files::{self, MIB};
 use crate::profile::Profile;
 use crate::text;
+use crate::toolchain::version_key;
 
 /// Where GPU vendors' own installers put their SDKs.
 pub const VENDOR_PREFIXES: [&str; 2] = ["/opt/rocm", "/usr/local/cuda"];
+/// Only CMake 4 reads this, so an older one calls it unused.
+pub const OLDEST_POLICY: &str = "CMAKE_POLICY_VERSION_MINIMUM";
 const SUMMARY_WIDTH: usize = 56;
 
 static MARKUP: LazyLock<Regex> =
@@ -79,10 +82,13 @@ fn introduction(upstream: &Upstream<'_>) -> Option<String> {
     let readme = text::read(Some(&path).filter(|path| !path.is_symlink())?, MIB).ok()?;
     let is_text =
         |line: &&str| !line.trim_start().starts_with(['#', '=', '-', '|', '!', '>', '<']) && !line.contains("[![");
-    let mut paragraphs = readme.split("\n\n").filter(|block| !block.contains("```")).map(|block| {
+    let paragraphs = readme.split("\n\n").filter(|block| !block.contains("```")).map(|block| {
         text::one_line(&MARKUP.replace_all(&block.lines().filter(is_text).collect::<Vec<_>>().join(" "), "$1"))
     });
-    paragraphs.find(|paragraph| paragraph.split(' ').count() >= 5 && !paragraph.to_lowercase().contains("copyright"))
+    let paragraphs: Vec<String> =
+        paragraphs.filter(|paragraph| !paragraph.to_lowercase().contains("copyright")).collect();
+    let has_words = |least: usize| paragraphs.iter().find(|paragraph| paragraph.split(' ').count() >= least);
+    has_words(5).or(has_words(2)).cloned()
 }
 
 /// The gist of a first sentence, short enough to leave room for a package's role.
@@ -155,7 +161,8 @@ pub fn always_wanted() -> Result<Vec<String>> {
 }
 
 /// Values for upstream's switches that suit a distribution, where nobody has chosen one.
-pub fn switches(recipe: &Recipe, declared: &Declared) -> Result<Vec<(Define, String)>> {
+pub fn switches(recipe: &Recipe, upstream: &Upstream<'_>) -> Result<Vec<(Define, String)>> {
+    let (declared, listing) = (upstream.declared, upstream.listing);
     let guesses: Vec<Guess> = embedded::table("guesses.yaml")?;
     let names = regex::RegexSet::new(guesses.iter().map(|guess| &guess.name))?;
     // CMake and its modules read these whether or not upstream declares them.
@@ -179,5 +186,15 @@ pub fn switches(recipe: &Recipe, declared: &Declared) -> Result<Vec<(Define, Str
     let prefixes = declared.values().filter(is_vendor_prefix).filter(|option| !recipe.is_chosen(&option.name));
     let prefixes = prefixes
         .map(|option| (Define::text(&option.name, "/usr"), format!("distributions have no {}", option.default)));
-    Ok(all.chain(undeclared).filter_map(guess).chain(prefixes).collect())
+    let is_too_old = |statement: &Statement| {
+        let range = statement.command.arguments.iter().skip_while(|word| *word != "VERSION").nth(1);
+        range
+            .and_then(|range| range.rsplit("...").next())
+            .is_some_and(|last| !last.contains('$') && version_key(last) < version_key("3.5"))
+    };
+    let is_refused = listing.commands("cmake_minimum_required").chain(listing.commands("cmake_policy")).any(is_too_old);
+    let policy = (is_refused && !recipe.is_chosen(OLDEST_POLICY)).then(|| {
+        (Define::text(OLDEST_POLICY, "3.5"), "CMake 4 refuses the older version that upstream names".to_owned())
+    });
+    Ok(all.chain(undeclared).filter_map(guess).chain(prefixes).chain(policy).collect())
 }

@@ -3,11 +3,26 @@
 use anyhow::{Result, ensure};
 
 use super::loaded::Loaded;
-use super::{Define, Value, check_package_name};
+use super::{Define, Upstream, Value, check_package_name};
 use crate::cmake::fileapi::Configured;
-use crate::distro::Target;
+use crate::distro::{Format, Target};
 use crate::installed::{Installed, Kind, split_soname};
 use crate::profile::Profile;
+
+/// What the RPM distributions' `%cmake` set in different ways or not at all, and what a spec says instead.
+/// Without a value, upstream's own default holds.
+pub const RPM_DIRECTORIES: [(&str, Option<&str>); 10] = [
+    ("CMAKE_INSTALL_DOCDIR", Some("share/doc/%{name}")),
+    ("CMAKE_INSTALL_LOCALSTATEDIR", Some("%{_localstatedir}")),
+    ("CMAKE_INSTALL_RUNSTATEDIR", Some("/run")),
+    ("CMAKE_INSTALL_SBINDIR", Some("bin")),
+    ("CMAKE_INSTALL_SYSCONFDIR", Some("%{_sysconfdir}")),
+    ("INCLUDE_INSTALL_DIR", None),
+    ("LIB_INSTALL_DIR", None),
+    ("LIB_SUFFIX", None),
+    ("SHARE_INSTALL_PREFIX", None),
+    ("SYSCONF_INSTALL_DIR", None),
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Layout {
@@ -20,13 +35,23 @@ pub struct Layout {
     /// The version in its soname; empty if it has none.
     pub abi: String,
     pub loaded: Loaded,
+    /// The variables of [`RPM_DIRECTORIES`] that upstream's CMake files read.
+    pub read_directories: Vec<&'static str>,
+    /// Upstream declares CMake's directories as paths, which makes a value without a type absolute.
+    needs_types: bool,
     plugin_option: Option<String>,
     plugin_directory: String,
 }
 
 impl Layout {
     /// The ABI starts as a guess, which [`Self::corrected`] checks once CMake has run.
-    pub fn new(name: &str, profile: &Profile, target: &Target, version: &str) -> Result<Self> {
+    pub fn new(upstream: &Upstream<'_>, profile: &Profile, target: &Target, version: &str) -> Result<Self> {
+        let name = upstream.name;
+        let is_read = |variable: &&str| {
+            let mut words = upstream.listing.statements.iter().flat_map(|statement| &statement.command.arguments);
+            let full = variable.replace("CMAKE_INSTALL_", "CMAKE_INSTALL_FULL_");
+            words.any(|word| word.split(['{', '}']).any(|part| part == *variable || part == full))
+        };
         let plugins = profile.plugins.clone().unwrap_or_default();
         let plugin_directory = plugins.directory.unwrap_or_else(|| "plugins".to_owned());
         check_package_name(&plugin_directory, "the plugin directory")?;
@@ -37,6 +62,13 @@ impl Layout {
             library: profile.library.clone().unwrap_or_else(|| name.trim_start_matches("lib").to_owned()),
             abi: version.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default().to_owned(),
             loaded: Loaded::default(),
+            read_directories: RPM_DIRECTORIES
+                .iter()
+                .map(|(variable, _)| *variable)
+                .filter(|_| target.format == Format::Rpm)
+                .filter(is_read)
+                .collect(),
+            needs_types: upstream.declared.get("CMAKE_INSTALL_LIBDIR").is_some_and(|option| option.kind == "PATH"),
             plugin_option: plugins.option,
             plugin_directory,
         })
@@ -100,13 +132,21 @@ impl Layout {
         Some((self.plugin_option.as_deref()?, self.plugin_home()))
     }
 
+    pub fn sets_run_path(&self) -> bool {
+        self.defines().iter().any(|define| define.name == "CMAKE_INSTALL_RPATH")
+    }
+
     pub fn defines(&self) -> Vec<Define> {
         let define = |name: &str, value: Value| Define { name: name.to_owned(), value };
         let mut defines = Vec::new();
+        let typed = |name: &str| if self.needs_types { format!("{name}:PATH") } else { name.to_owned() };
+        if self.needs_types && !self.private {
+            defines.push(define(&typed("CMAKE_INSTALL_LIBDIR"), Value::InRelativeLibdir(String::new())));
+        }
         if self.private {
             defines.extend([
-                define("CMAKE_INSTALL_LIBDIR", Value::InRelativeLibdir(format!("/{}", self.name))),
-                define("CMAKE_INSTALL_INCLUDEDIR", Value::Text(format!("include/{}", self.name))),
+                define(&typed("CMAKE_INSTALL_LIBDIR"), Value::InRelativeLibdir(format!("/{}", self.name))),
+                define(&typed("CMAKE_INSTALL_INCLUDEDIR"), Value::Text(format!("include/{}", self.name))),
                 define("CMAKE_INSTALL_RPATH", Value::InLibdir(format!("/{}", self.name))),
             ]);
         }

@@ -19,7 +19,7 @@ pub struct Loaded {
     pub loose: Vec<LoosePlugin>,
     /// The sonames of plugins that are declared SHARED and have a version, and so can stay where they are.
     pub versioned: BTreeSet<String>,
-    /// The directories of the build in which upstream's tests have to find all these.
+    /// The directories of the build in which upstream's tests have to find those that need no GPU.
     pub linked_in: BTreeSet<String>,
 }
 
@@ -59,7 +59,15 @@ impl Loaded {
         let has_version = |soname: &Option<&str>| soname.is_some_and(|soname| split_soname(soname).1.is_some());
         let has_stable_library = public.iter().any(|(_, soname)| has_version(soname));
         let mut loaded = Self::default();
-        for (made, soname) in public.iter().filter(|(made, _)| !made.is_linked && !made.is_exported) {
+        let has_module = |library: &str| {
+            let name = split_soname(text::base_name(library)).0;
+            configured.installed.iter().any(|file| {
+                [format!("/{name}.pc"), format!("/lib{name}.pc")].iter().any(|end| file.path.ends_with(end))
+            })
+        };
+        for (made, soname) in
+            public.iter().filter(|(made, _)| !made.is_linked && !made.is_exported && !has_module(&made.path))
+        {
             let file = text::base_name(&made.path).to_owned();
             let manifest = manifest_of(&file, public.len(), &manifests);
             let is_extension_of = |library: &str| {
@@ -79,7 +87,7 @@ impl Loaded {
             } else {
                 continue;
             }
-            loaded.linked_in.insert(made.linked_in.clone());
+            loaded.linked_in.extend((!made.needs_gpu).then(|| made.linked_in.clone()));
         }
         loaded
     }

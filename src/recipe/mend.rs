@@ -35,12 +35,13 @@ static PKG_CONFIG_LIBDIR: LazyLock<Regex> =
 static PKG_CONFIG_PREFIX: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^(?<before>prefix *= *)\$\{pcfiledir\}/\.\./\.\./?(?<after>\r?)$"));
 static NATIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r" ?-m(arch|tune|cpu)=native\b"));
-static WERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m) ?-Werror(?<after>[\s";>)]|$)"#));
+/// nvcc's flag of the same name takes the kind of warning as its next word.
+static WERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)-Werror(?<after>[";>)\r]|$|[ \t]+(?:[^a-z\s]|$))"#));
 static VENDOR_LIBRARY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:/opt/rocm|/usr/local/cuda)[\w/.-]*/lib(?<name>[\w+-]+)\.so\b"));
 static OTHER_SYSTEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(WIN32|MSVC|APPLE|ANDROID|MINGW)( AND .*)?$"));
 
-/// The commands that take any number of flags, so that one can go.
+/// The commands through which flags reach the compiler.
 const TAKE_FLAGS: [&str; 9] = [
     "add_compile_options",
     "add_definitions",
@@ -79,19 +80,28 @@ impl Mend {
         Self::ALL.into_iter().find(|mend| mend.patch_name() == name)
     }
 
-    fn edit(self, command: &str, written: &str) -> String {
+    fn edit(self, command: &str, written: &str, is_source: &dyn Fn(&str) -> bool) -> String {
         let into_libdir = |found: &Captures<'_>| match &found["after"] {
-            after if NOT_FOR_LIBRARIES.is_match(after) => found[0].to_owned(),
+            after if NOT_FOR_LIBRARIES.is_match(after) || (command == "set" && is_source(&format!("lib{after}"))) => {
+                found[0].to_owned()
+            }
             // A variable may be meant as a whole path, but an export with one cannot be moved.
             after => {
                 let prefix = found.name("prefix").filter(|_| command == "set").map_or("", |prefix| prefix.as_str());
                 format!("{}{prefix}${{CMAKE_INSTALL_LIBDIR}}{after}", &found["before"])
             }
         };
+        // Upstream's probes of the compiler stay as they are.
+        let sets_flags = TAKE_FLAGS.contains(&command) && !written.contains("CMAKE_REQUIRED_");
+        // A property must keep a value.
+        let without_flag = |found: &Captures<'_>| {
+            let is_quoted = written[..found.get_match().start()].matches('"').count() % 2 == 1;
+            if command.ends_with("properties") && !is_quoted { " \"\"" } else { "" }
+        };
         match self {
             Self::LibraryDirectory => DESTINATION.replace_all(written, into_libdir),
-            Self::NativeCode if TAKE_FLAGS.contains(&command) => NATIVE.replace_all(written, ""),
-            Self::Werror if TAKE_FLAGS.contains(&command) => WERROR.replace_all(written, "$after"),
+            Self::NativeCode if sets_flags => NATIVE.replace_all(written, without_flag),
+            Self::Werror if sets_flags => WERROR.replace_all(written, "-Wno-error$after"),
             Self::VendorPaths if !command.starts_with("find_") => VENDOR_LIBRARY.replace_all(written, "-l$name"),
             _ => written.into(),
         }
@@ -113,10 +123,13 @@ impl Mend {
         for (file, statements) in by_file {
             let Some(before) = tree.read(file)? else { continue };
             let Ok(written) = std::str::from_utf8(&before.bytes) else { continue };
+            let is_source = |path: &str| {
+                tree.read(&text::resolve_in_tree(text::parent(file), path)).is_ok_and(|found| found.is_some())
+            };
             let mut lines: Vec<String> = written.split_inclusive('\n').map(str::to_owned).collect();
             for command in statements.iter().map(|statement| &statement.command) {
                 let Some(own) = lines.get_mut(command.line - 1..command.last_line) else { continue };
-                let edited = self.edit(&command.name, &own.concat());
+                let edited = self.edit(&command.name, &own.concat(), &is_source);
                 own.iter_mut().zip(edited.split_inclusive('\n')).for_each(|(line, edited)| edited.clone_into(line));
             }
             let mut edited = lines.concat();

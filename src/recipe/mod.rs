@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use features::ensure_used;
 pub use gpu::Gpu;
 pub use guess::project_name;
-pub use layout::Layout;
+pub use layout::{Layout, RPM_DIRECTORIES};
 
 use crate::cmake::listing::Listing;
 use crate::cmake::options::Declared;
@@ -193,6 +193,7 @@ impl Define {
         let value = match &self.value {
             Value::Text(value) => escape(&text::shell_word(value)),
             Value::InLibdir(rest) => format!("{libdir}{}", escape(&text::shell_word(rest))),
+            Value::InRelativeLibdir(rest) if rest.is_empty() => relative_libdir.to_owned(),
             Value::InRelativeLibdir(rest) => format!("{relative_libdir}{}", escape(&text::shell_word(rest))),
         };
         format!("-D{}={value}", self.name)
@@ -230,6 +231,18 @@ fn check_package_name(name: &str, what: &str) -> Result<()> {
     Ok(())
 }
 
+/// The clean root's own CMake may be newer than the target's, and would not complain.
+fn ensure_cmake_suits(listing: &Listing, target: &Target) -> Result<()> {
+    let Some(statement) = listing.commands("cmake_minimum_required").next() else { return Ok(()) };
+    let needed = statement.command.arguments.get(1).and_then(|range| range.split("...").next()).unwrap_or_default();
+    let (place, label) = (statement.place(), target.label());
+    ensure!(
+        target.has_cmake(needed),
+        "{place} needs CMake {needed}, and {label} has an older one; leave that target out"
+    );
+    Ok(())
+}
+
 impl Recipe {
     pub fn resolve(
         loaded: &Loaded,
@@ -241,6 +254,7 @@ impl Recipe {
         reporter: &dyn Reporter,
     ) -> Result<Self> {
         let profile = &loaded.profile;
+        ensure_cmake_suits(upstream.listing, target)?;
         let chosen = features::choose(loaded, request, target, upstream, reporter)?;
         let about = guess::about(profile, upstream)?;
         let mut options = defines(&profile.options);
@@ -260,7 +274,7 @@ impl Recipe {
             cmake_directory: guess::cmake_directory(upstream.listing),
             profile: profile.clone(),
             target: target.clone(),
-            layout: Layout::new(upstream.name, profile, target, &release.version)?,
+            layout: Layout::new(upstream, profile, target, &release.version)?,
             release,
             options,
             guessed: Vec::new(),
@@ -282,7 +296,7 @@ impl Recipe {
             recipe.set(Define::text(name, value))?;
         }
         if profile.may_guess() {
-            recipe.guessed = guess::switches(&recipe, upstream.declared)?;
+            recipe.guessed = guess::switches(&recipe, upstream)?;
             recipe.wish(&request.choices, upstream)?;
         }
         recipe.validate()?;

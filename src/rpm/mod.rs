@@ -187,7 +187,8 @@ pub fn changelog_entry(day: chrono::NaiveDate, maintainer: &Maintainer, version:
 /// query from `../query`, and leaves the link by which rpm enters the tree.
 pub fn for_survey(recipe: &Recipe, more: &[String]) -> String {
     let build = &recipe.target.rpm.build_directory;
-    let tags = "Name: survey\nVersion: 0\nRelease: 0\nSummary: Survey\nLicense: MIT\n%description";
+    let tags =
+        format!("Name: {}\nVersion: 0\nRelease: 0\nSummary: Survey\nLicense: MIT\n%description", source_name(recipe));
     let head = format!(
         "{tags}\n%build\ncd -P .\nmkdir -p {build}\ncp -r ../query/. {build}\n{}",
         scripts::configure(recipe, more)

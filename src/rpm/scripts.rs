@@ -3,7 +3,7 @@
 use super::{blocks, conditional, files, literal, shell_word, upstream_version, with_feature, with_macros};
 use crate::emit::{self, Input, lines};
 use crate::plan::Plan;
-use crate::recipe::{Define, Gpu, Recipe};
+use crate::recipe::{Define, Gpu, RPM_DIRECTORIES, Recipe};
 use crate::text;
 
 fn in_buildroot(recipe: &Recipe, path: &str) -> String {
@@ -67,6 +67,11 @@ pub fn configure(recipe: &Recipe, more: &[String]) -> String {
     if !recipe.layout.private {
         text += "    -DCMAKE_INSTALL_LIBDIR=%{_lib} \\\n";
     }
+    for (variable, value) in
+        RPM_DIRECTORIES.iter().filter(|(variable, _)| recipe.layout.read_directories.contains(variable))
+    {
+        text += &value.map_or(format!("    -U{variable} \\\n"), |value| format!("    -D{variable}={value} \\\n"));
+    }
     text += &arguments(&recipe.defines());
     for feature in &recipe.features {
         let on_target =
@@ -93,9 +98,9 @@ fn install(plan: &Plan) -> String {
     }];
     let moves =
         emit::moves(&recipe.layout, &|path| in_buildroot(recipe, path), &|path| with_macros(recipe, path, shell_word));
-    commands.extend(
-        (!moves.is_empty()).then(|| "# Plugins do not belong among the libraries.".to_owned()).into_iter().chain(moves),
-    );
+    commands.extend((!moves.is_empty()).then(|| format!("# {}", emit::MOVE_REASON)).into_iter().chain(moves));
+    let shebangs = emit::shebangs(plan, true, &|path| in_buildroot(recipe, path));
+    commands.extend((!shebangs.is_empty()).then(|| format!("# {}", emit::SHEBANG_REASON)).into_iter().chain(shebangs));
     for group in plan.left_out_by_reason() {
         commands.push(format!("# {}", literal(&group[0].reason)));
         commands.extend(group.iter().map(|file| format!("rm -rf {}", in_buildroot(recipe, &file.path))));

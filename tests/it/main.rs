@@ -4,6 +4,7 @@ mod cache;
 mod containers;
 mod debian;
 mod edits;
+mod forecast;
 mod guessing;
 mod hardship;
 mod inspect;

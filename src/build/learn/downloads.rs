@@ -10,9 +10,10 @@ use crate::profile::Sought;
 use crate::recipe::{Define, Recipe};
 
 const TRY_SYSTEM: &str = "FETCHCONTENT_TRY_FIND_PACKAGE_MODE";
+const TRY_SYSTEM_SINCE: &str = "3.24";
 
-/// What curl and git say without a network.
-const NO_NETWORK: [&str; 2] = ["resolve proxy", "resolve host"];
+/// What curl and git say without a network, and CMake without git.
+const NO_NETWORK: [&str; 3] = ["resolve proxy", "resolve host", "could not find git for clone"];
 
 struct Download<'a> {
     call: &'a Call,
@@ -83,7 +84,9 @@ impl Learner<'_> {
                 return Ok(true);
             }
         }
-        if let Some(search) = package.map(|name| Reached::unmet(Sought::Package, name))
+        if let Some(search) = package
+            .filter(|_| recipe.target.has_cmake(TRY_SYSTEM_SINCE))
+            .map(|name| Reached::unmet(Sought::Package, name))
             && self.supplier.supply(recipe, &search)?
         {
             recipe.guess(Define::text(TRY_SYSTEM, "ALWAYS"), "the distribution has what upstream would download");

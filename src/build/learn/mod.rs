@@ -19,10 +19,13 @@ use crate::cmake::options::truth;
 use crate::cmake::trace::Call;
 use crate::deps::{self, Reached};
 use crate::distro::Target;
+use crate::installed::{Installed, Kind};
 use crate::profile::{Mend, Sought};
 use crate::recipe::{Define, Recipe, Upstream, guess, mend, optional};
 use crate::root::Sandbox;
 use crate::text;
+
+const SKIP_RUN_PATHS: &str = "CMAKE_SKIP_INSTALL_RPATH";
 
 /// All that one configure has left behind.
 pub struct Attempt {
@@ -132,6 +135,16 @@ impl<'a> Learner<'a> {
                 recipe.guess(Define::switch(switch, false), "packages run on other CPUs than the builder's");
             }
         }
+        let is_private = |file: &Installed| {
+            matches!(file.kind, Kind::Library { .. }) && text::parent(&file.path) != recipe.layout.libdir
+        };
+        let needs_run_paths =
+            recipe.layout.sets_run_path() || recipe.layout.arranged(&configured.installed).iter().any(is_private);
+        if needs_run_paths {
+            recipe.guessed.retain(|(define, _)| define.name != SKIP_RUN_PATHS);
+        } else if configured.has_run_paths {
+            recipe.guess(Define::switch(SKIP_RUN_PATHS, true), "the libraries lie where the loader looks anyway");
+        }
         if before != (recipe.profile.mend.len(), recipe.guessed.len()) {
             return Ok(true);
         }
@@ -146,7 +159,7 @@ impl<'a> Learner<'a> {
         if has_added {
             return Ok(true);
         }
-        reached.iter().filter(|search| search.is_met).for_each(|search| self.supplier.declare(recipe, search));
+        reached.iter().filter(|search| search.is_met).try_for_each(|search| self.supplier.declare(recipe, search))?;
         recipe.gpu_tests = configured.gpu_tests(&attempt.calls);
         self.settle_optional(recipe, reached)
     }

@@ -104,14 +104,17 @@ impl<'a> Supplier<'a> {
     }
 
     /// Names what was found only because something else brought it.
-    pub fn declare(&self, recipe: &mut Recipe, search: &Reached) {
+    pub fn declare(&mut self, recipe: &mut Recipe, search: &Reached) -> Result<()> {
         let is_toolchain = |lookup: &Lookup| recipe.feature(&self.table.feature_name(lookup)).is_some();
         let inside_own_module = search.parts.iter().filter(|part| part.is_met && part.lookup.kind == Sought::Library);
         let lookups = [search].into_iter().chain(inside_own_module.take(1)).map(|search| &search.lookup);
         let known = lookups.take_while(|lookup| !is_toolchain(lookup)).find_map(|lookup| self.known(lookup));
         if let Some(dependency) = known {
             recipe.add_dependency(dependency);
+        } else if search.lookup.kind == Sought::Module && search.lookup.required {
+            self.add_from_archive(recipe, &search.lookup)?;
         }
+        Ok(())
     }
 
     /// Returns whether that is a change.
