@@ -19,18 +19,9 @@ done
 out=$(realpath "${1:?name a directory for the results}")
 shift
 gpack=${GPACK:-gpack}
-export DEBFULLNAME=Benchmark DEBEMAIL=benchmark@example.org
-
-# Debian 13's own packages, through an apt that leaves the host's alone.
-mkdir -p "$out/apt/lists/partial" "$out/apt/none"
-# shellcheck disable=SC2016 # apt expands these itself.
-mirror=${GPACK_MIRROR:-$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m1 '/debian/$')}
-printf "deb $mirror %s main contrib non-free\n" trixie trixie-backports >"$out/apt/sources.list"
-touch "$out/apt/status"
-apt=(apt-get -qq -o "Dir::Etc::SourceList=$out/apt/sources.list" -o "Dir::Etc::SourceParts=$out/apt/none"
-    -o "Dir::State::Lists=$out/apt/lists" -o "Dir::State::Status=$out/apt/status" -o "Dir::Cache=$out/apt"
-    -o Acquire::GzipIndexes=false -o APT::Sandbox::User=root)
-"${apt[@]}" update
+# shellcheck source=benches/archive.sh
+. "$(dirname "$0")/archive.sh"
+open_archive "$out/apt"
 
 debians_packages() {
     awk -v RS= -v source="$1" '{

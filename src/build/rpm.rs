@@ -17,7 +17,8 @@ use crate::root::{Isolation, Root, Sandbox};
 use crate::{embedded, process, rpm};
 
 const RPM_TOOLS: [&str; 4] = ["debugedit", "elfutils", "pkgconf", "rpm"];
-const MACROS: &str = "stand-in.macros";
+/// rpm forgets what `--load` gave it when a spec says `noarch`, but not this file in the home directory.
+const MACROS: &str = ".rpmmacros";
 const SOURCE_RPM: &str = ".src.rpm";
 
 pub struct Rpm;
@@ -65,7 +66,7 @@ fn rpmbuild(site: &Site<'_>, sandbox: &Sandbox, directory: &str, arguments: &[&s
         let macros = embedded::data(&format!("rpm/{}", recipe.target.rpm.macros))?;
         files::write(&sandbox.work.join(MACROS), &Content::plain(macros.text))?;
         // The root's packages are Debian's, of which rpm knows nothing.
-        command.args(["--nodeps", "--load", &sandbox.inside(MACROS), "--define", "_binary_payload w3T0.zstdio"]);
+        command.args(["--nodeps", "--define", "_binary_payload w3T0.zstdio"]).env("HOME", sandbox.inside(""));
         // The source RPM is for the target, and lists the dependencies of every backend.
         for feature in recipe.beyond_root().filter(|_| !arguments.contains(&"-bs")) {
             command.args(["--without", &rpm::switch(feature)]);

@@ -175,8 +175,10 @@ impl<'a> Learner<'a> {
                  `gpack deps` shows upstream's conditions, and `dependencies` in a profile names packages"
             );
         }
-        recipe.offered =
-            optional::offered(self.upstream, table, &recipe.target).into_iter().filter(|name| !is_met(name)).collect();
+        recipe.offered = optional::offered(self.upstream, table, &recipe.target)
+            .into_iter()
+            .filter(|name| !is_met(name) && *name != recipe.name)
+            .collect();
         let is_absent = |search: &&Reached| {
             let is_namesake = |other: &Reached| other.is_met && other.lookup.names == search.lookup.names;
             search.lookup.kind == Sought::Package
