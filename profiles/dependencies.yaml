@@ -137,6 +137,36 @@ hipblas:
     debian: [libhipblas-dev]
     fedora: [hipblas-devel]
     ubuntu:jammy: []
+hipcub:
+  found-as: {package: [hipcub]}
+  packages:
+    debian: [libhipcub-dev]
+    fedora: [hipcub-devel]
+    ubuntu:jammy: []
+hipfft:
+  found-as: {package: [hipfft]}
+  packages:
+    debian: [libhipfft-dev]
+    fedora: [hipfft-devel]
+    ubuntu:jammy: []
+hiprand:
+  found-as: {package: [hiprand]}
+  packages:
+    debian: [libhiprand-dev]
+    fedora: [hiprand-devel]
+    ubuntu:jammy: []
+hipsolver:
+  found-as: {package: [hipsolver]}
+  packages:
+    debian: [libhipsolver-dev]
+    fedora: [hipsolver-devel]
+    ubuntu:jammy: []
+hipsparse:
+  found-as: {package: [hipsparse]}
+  packages:
+    debian: [libhipsparse-dev]
+    fedora: [hipsparse-devel]
+    ubuntu:jammy: []
 hsa:
   found-as: {package: [hsa-runtime64], library: [hsa-runtime64], header: [hsa/hsa.h]}
   packages:
@@ -280,11 +310,47 @@ rocblas:
     debian: [librocblas-dev]
     fedora: [rocblas-devel]
     ubuntu:jammy: []
+rocfft:
+  found-as: {package: [rocfft]}
+  packages:
+    debian: [librocfft-dev]
+    fedora: [rocfft-devel]
+    ubuntu:jammy: []
 rocm-cmake:
   found-as: {package: [ROCM, ROCmCMakeBuildTools]}
   packages:
     debian: [rocm-cmake]
     fedora: [rocm-cmake]
+rocprim:
+  found-as: {package: [rocprim]}
+  packages:
+    debian: [librocprim-dev]
+    fedora: [rocprim-devel]
+    ubuntu:jammy: []
+rocrand:
+  found-as: {package: [rocrand]}
+  packages:
+    debian: [librocrand-dev]
+    fedora: [rocrand-devel]
+    ubuntu:jammy: []
+rocsolver:
+  found-as: {package: [rocsolver]}
+  packages:
+    debian: [librocsolver-dev]
+    fedora: [rocsolver-devel]
+    ubuntu:jammy: []
+rocsparse:
+  found-as: {package: [rocsparse]}
+  packages:
+    debian: [librocsparse-dev]
+    fedora: [rocsparse-devel]
+    ubuntu:jammy: []
+rocthrust:
+  found-as: {package: [rocthrust]}
+  packages:
+    debian: [librocthrust-dev]
+    fedora: [rocthrust-devel]
+    ubuntu:jammy: []
 rst2man:
   found-as: {package: [rst2man], program: [rst2man, rst2man.py]}
   packages:

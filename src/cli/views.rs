@@ -19,6 +19,7 @@ use super::page::Block;
 
 /// How many findings of one linter tag are shown before the rest are counted.
 const SAME_TAG_SHOWN: usize = 3;
+const PLACES_SHOWN: usize = 8;
 
 fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -190,7 +191,8 @@ fn option_table<'a>(options: impl IntoIterator<Item = &'a CmakeOption>) -> Block
 }
 
 fn unreadable(places: &[Place]) -> Vec<Block> {
-    let listed = text::list(places.iter().map(Place::to_string));
+    let more = places.len().checked_sub(PLACES_SHOWN).filter(|more| *more > 0).map(|more| format!("and {more} more"));
+    let listed = text::list(places.iter().take(PLACES_SHOWN).map(Place::to_string).chain(more));
     let blocks =
         [Block::Heading("Not readable as CMake, so this list may lack something".to_owned()), Block::Line(listed)];
     blocks.into_iter().filter(|_| !places.is_empty()).collect()

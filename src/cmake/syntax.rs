@@ -128,6 +128,10 @@ pub fn parse(text: &str) -> Parsed {
             continue;
         };
         rest = after_blanks_and_comments(after);
+        // A web page has pulled a variable apart. The command is kept, for what can still be made of it.
+        if words.windows(2).any(|pair| pair[0].ends_with("${") || (pair[0].ends_with('$') && pair[1] == "{")) {
+            parsed.unreadable.push(line);
+        }
         let name = opening.trim_end_matches(['(', ' ', '\t']).to_lowercase();
         let condition = || crate::text::one_line(&words.join(" ")).replace("( ", "(").replace(" )", ")");
         match (name.as_str(), branches.last_mut()) {

@@ -39,10 +39,10 @@ fn options_and_deps_say_which_lines_they_cannot_read() {
     desk.replace(
         "loom/cmake/wrappers.cmake",
         "function(nv_library name)",
-        "C O M M A N D $ { A R } - x\nfind_package ( ZLIB REQUIRED )\nfunction(nv_library name)",
+        "C O M M A N D $ { A R } - x\nfind_package ( ZLIB REQUIRED ${ QUIETLY } )\nfunction(nv_library name)",
     );
     let listed = desk.gpack("deps loom --format json").exits(0).json();
     assert_eq!(column(&listed["dependencies"], "name"), ["nvcc", "ZLIB"]);
-    assert_eq!(listed["unreadable"], json!([{"file": "cmake/wrappers.cmake", "line": 12}]));
+    assert_eq!(listed["unreadable"], json!([12, 13].map(|line| json!({"file": "cmake/wrappers.cmake", "line": line}))));
     desk.gpack("options loom").exits(0).says("WITH_AMD_GPU").says("cmake/wrappers.cmake:12");
 }
