@@ -22,9 +22,9 @@ boost:
 clang:
   found-as: {package: [Clang], program: [clang, clang++]}
   packages:
-    debian: [clang, libclang-dev, llvm-dev]
-    fedora: [clang-devel, llvm-devel]
-    opensuse: [clang-devel, llvm-devel]
+    debian: [clang, libclang-dev, lld, llvm-dev]
+    fedora: [clang-devel, lld, llvm-devel]
+    opensuse: [clang-devel, lld, llvm-devel]
 cuda:
   found-as: {package: [CUDA, CUDAToolkit], library: [cudart, cublas, cuda, nvrtc], header: [cuda.h, cuda_runtime.h], program: [nvcc]}
   packages:

@@ -43,6 +43,7 @@ pub mod root;
 pub mod rpm;
 pub mod source;
 pub mod starter;
+pub mod stored;
 pub mod text;
 pub mod toolchain;
 pub mod transaction;

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use indexmap::IndexMap;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{self, Content};
@@ -13,7 +12,7 @@ use crate::outline::Outline;
 use crate::profile::Sought;
 use crate::recipe::Choices;
 use crate::toolchain::Repository;
-use crate::{output, text};
+use crate::{output, stored, text};
 
 const FORMAT: u32 = 1;
 
@@ -67,23 +66,6 @@ impl Written {
     }
 }
 
-/// Reads a JSON file of gpack's whose `format` is at most `newest`.
-pub fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        format: u32,
-    }
-    let content = text::read(path, 64 * files::MIB)?;
-    let damaged = || format!("{} is damaged; restore it from version control", path.display());
-    let Versioned { format } = serde_json::from_str(&content).with_context(damaged)?;
-    ensure!(
-        format <= newest,
-        "{} has format {format}, and this gpack reads up to {newest}; upgrade gpack",
-        path.display()
-    );
-    serde_json::from_str(&content).with_context(damaged)
-}
-
 impl Record {
     pub fn new(subject: Subject, written: &files::FileSet) -> Self {
         Self {
@@ -94,7 +76,7 @@ impl Record {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let record: Self = read_versioned(path, FORMAT)?;
+        let record: Self = stored::read_versioned(path, FORMAT)?;
         let stays_inside = record.files.keys().chain(&record.subject.tarballs).all(|name| text::stays_inside(name));
         ensure!(stays_inside, "{} names files outside its directory; restore it from version control", path.display());
         Ok(record)

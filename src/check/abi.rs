@@ -10,7 +10,7 @@ use super::Findings;
 use crate::files::{self, Content};
 use crate::inventory::Inventory;
 use crate::plan::Plan;
-use crate::{record, text};
+use crate::{stored, text};
 
 const FORMAT: u32 = 1;
 const NAMES_SHOWN: usize = 6;
@@ -47,7 +47,7 @@ impl Abi {
 
     /// Compares with the build that `path` was written for, if there was one.
     pub fn check(&self, path: &Path, findings: &mut Findings) -> Result<()> {
-        let last: Self = if path.exists() { record::read_versioned(path, FORMAT)? } else { Self::default() };
+        let last: Self = if path.exists() { stored::read_versioned(path, FORMAT)? } else { Self::default() };
         for (rule, before, now) in [
             ("symbols-removed", &last.symbols, &self.symbols),
             ("gpu-architectures-lost", &last.gpu_architectures, &self.gpu_architectures),

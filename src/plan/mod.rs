@@ -3,6 +3,7 @@
 mod owner;
 mod selectors;
 pub mod smoke;
+mod special;
 mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -278,27 +279,6 @@ impl Plan {
         self.feature_of(role).map_or(&[], |feature| &feature.cpus)
     }
 
-    /// Whether the packaging of both plans would be the same.
-    pub fn packs_like(&self, other: &Self) -> bool {
-        let outline = |plan: &Self| {
-            let packages = plan
-                .packages
-                .iter()
-                .map(|package| Package { files: Vec::new(), ..package.clone() })
-                .collect::<Vec<_>>();
-            let linked: Vec<usize> = plan.packages.iter().map(|package| package.linked_files().len().min(2)).collect();
-            let special = plan
-                .private_libraries()
-                .into_keys()
-                .chain(plan.device_code_suffixes())
-                .chain(plan.indirect_scripts().into_iter().map(|(_, path)| path))
-                .map(str::to_owned)
-                .collect::<Vec<_>>();
-            (packages, linked, special, plan.left_out.iter().map(|file| file.path.clone()).collect::<Vec<_>>())
-        };
-        outline(self) == outline(other)
-    }
-
     /// Whether someone who wants to use the project needs this package.
     pub fn is_installed_by_default(&self, role: &Role) -> bool {
         match role {
@@ -323,17 +303,6 @@ impl Plan {
         groups.into_values().collect()
     }
 
-    /// The interpreter and path of each script that does not name a definite interpreter.
-    pub fn indirect_scripts(&self) -> Vec<(&str, &str)> {
-        let scripts = self.files().filter_map(|(_, file)| match &file.kind {
-            Kind::Script { interpreter, is_through_env } if *is_through_env || interpreter == "python" => {
-                Some((interpreter.as_str(), file.path.as_str()))
-            }
-            _ => None,
-        });
-        scripts.collect()
-    }
-
     pub fn has_plugins(&self) -> bool {
         self.files().any(|(_, file)| file.kind == Kind::Plugin)
     }
@@ -344,40 +313,5 @@ impl Plan {
 
     pub fn files(&self) -> impl Iterator<Item = (&Package, &PlannedFile)> {
         self.packages.iter().flat_map(|package| package.files.iter().map(move |file| (package, file)))
-    }
-
-    /// The shared libraries of the project that only its own packages may use, with their owners.
-    pub fn private_libraries(&self) -> BTreeMap<&str, &Role> {
-        let is_private = |file: &PlannedFile| text::parent(&file.path) != self.recipe.layout.libdir;
-        let sonames =
-            self.files().filter(|(_, file)| is_private(file)).filter_map(|(package, file)| match &file.kind {
-                Kind::Library { soname } => Some((soname.as_str(), &package.role)),
-                _ => None,
-            });
-        let of_core = self
-            .partial
-            .iter()
-            .flat_map(|partial| &partial.core_libraries)
-            .map(|(soname, _)| (soname.as_str(), &self.core));
-        sonames.chain(of_core).collect()
-    }
-
-    /// The names of files that dwz cannot read.
-    pub fn unfit_for_dwz(&self) -> Vec<&str> {
-        let breaks = |package: &Package| {
-            let own = self.feature_of(&package.role).into_iter();
-            let features = own.chain(self.recipe.features.iter().filter(|feature| !feature.is_backend()));
-            features.filter_map(|feature| feature.gpu.as_ref()).any(|gpu| gpu.toolchain.breaks_dwz)
-        };
-        self.packages.iter().filter(|package| breaks(package)).flat_map(Package::linked_files).collect()
-    }
-
-    /// How the names of GPU code objects end. Stripping them breaks them.
-    pub fn device_code_suffixes(&self) -> BTreeSet<&str> {
-        let names =
-            self.files().filter(|(_, file)| file.kind == Kind::DeviceCode).map(|(_, file)| text::base_name(&file.path));
-        names
-            .map(|name| name.rfind('.').filter(|dot| !name[*dot..].starts_with(".so")).map_or(name, |dot| &name[dot..]))
-            .collect()
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::files::{self, Content};
-use crate::record;
+use crate::stored;
 
 const FORMAT: u32 = 1;
 
@@ -32,7 +32,7 @@ fn path(directory: &Path) -> PathBuf {
 impl Receipt {
     pub fn read(directory: &Path) -> Result<Option<Self>> {
         let path = path(directory);
-        let read = || record::read_versioned(&path, FORMAT);
+        let read = || stored::read_versioned(&path, FORMAT);
         path.exists()
             .then(read)
             .transpose()

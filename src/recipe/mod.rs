@@ -1,5 +1,6 @@
 //! A profile resolved against one release, one target and the command line. It has no conditions left.
 
+mod define;
 mod features;
 mod gpu;
 pub mod guess;
@@ -18,24 +19,24 @@ use anyhow::{Context, Result, ensure};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+pub use define::{Define, Value};
 pub use features::ensure_used;
 pub use gpu::Gpu;
 pub use guess::project_name;
 pub use layout::{Layout, RPM_DIRECTORIES};
 
+use self::define::{declared_defines, defines};
 use crate::cmake::listing::Listing;
 use crate::cmake::options::Declared;
 use crate::distro::{Cpu, Target};
 use crate::patch::Patch;
 use crate::pattern::Pattern;
-use crate::profile::{Loaded, Options, Profile};
+use crate::profile::{Loaded, Profile};
 use crate::report::Reporter;
 use crate::source::Release;
 use crate::text;
 use crate::toolchain::Repository;
 
-static OPTION_NAME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^[A-Za-z_][\w.+-]*(:[A-Z]+)?$").expect("a valid pattern"));
 static PACKAGE_NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^[a-z0-9][a-z0-9.+-]+$").expect("a valid pattern"));
 
@@ -59,22 +60,6 @@ pub struct Request {
     pub carried: patches::Carried,
     /// The build runs on the target itself, and not in a Debian root that stands in for it.
     pub on_target: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Value {
-    Text(String),
-    /// A path that continues from the library directory, which differs between CPU architectures.
-    InLibdir(String),
-    /// The same, without the leading `/usr/`.
-    InRelativeLibdir(String),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Define {
-    /// May end in a type, as in `NAME:BOOL`.
-    pub name: String,
-    pub value: Value,
 }
 
 #[derive(Clone, Debug)]
@@ -171,35 +156,6 @@ impl Choices {
     }
 }
 
-impl Define {
-    pub fn switch(name: &str, is_on: bool) -> Self {
-        Self::text(name, if is_on { "ON" } else { "OFF" })
-    }
-
-    pub fn has_valid_name(&self) -> bool {
-        OPTION_NAME.is_match(&self.name)
-    }
-
-    pub fn text(name: &str, value: &str) -> Self {
-        Self { name: name.to_owned(), value: Value::Text(value.to_owned()) }
-    }
-
-    pub fn variable(&self) -> &str {
-        self.name.split(':').next().unwrap_or_default()
-    }
-
-    /// `-DNAME=VALUE` as one shell word. `escape` guards text from the file's own syntax.
-    pub fn argument(&self, libdir: &str, relative_libdir: &str, escape: impl Fn(&str) -> String) -> String {
-        let value = match &self.value {
-            Value::Text(value) => escape(&text::shell_word(value)),
-            Value::InLibdir(rest) => format!("{libdir}{}", escape(&text::shell_word(rest))),
-            Value::InRelativeLibdir(rest) if rest.is_empty() => relative_libdir.to_owned(),
-            Value::InRelativeLibdir(rest) => format!("{relative_libdir}{}", escape(&text::shell_word(rest))),
-        };
-        format!("-D{}={value}", self.name)
-    }
-}
-
 impl Feature {
     pub fn is_backend(&self) -> bool {
         !self.files.is_empty()
@@ -213,14 +169,6 @@ impl Feature {
     pub fn builds_in_root(&self) -> bool {
         self.dependencies.iter().all(|dependency| dependency.in_root.is_some())
     }
-}
-
-fn defines(options: &Options) -> Vec<Define> {
-    options.iter().map(|(name, value)| Define::text(name, &value.0)).collect()
-}
-
-fn declared_defines(options: &Options, declared: &Declared) -> Vec<Define> {
-    defines(options).into_iter().filter(|define| declared.contains_key(define.variable())).collect()
 }
 
 fn check_package_name(name: &str, what: &str) -> Result<()> {

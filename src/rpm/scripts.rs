@@ -101,6 +101,8 @@ fn install(plan: &Plan) -> String {
     commands.extend((!moves.is_empty()).then(|| format!("# {}", emit::MOVE_REASON)).into_iter().chain(moves));
     let shebangs = emit::shebangs(plan, true, &|path| in_buildroot(recipe, path));
     commands.extend((!shebangs.is_empty()).then(|| format!("# {}", emit::SHEBANG_REASON)).into_iter().chain(shebangs));
+    let scripts = plan.scripts_among_data().into_iter().map(|path| format!("chmod a+x {}", in_buildroot(recipe, path)));
+    commands.extend(scripts);
     for group in plan.left_out_by_reason() {
         commands.push(format!("# {}", literal(&group[0].reason)));
         commands.extend(group.iter().map(|file| format!("rm -rf {}", in_buildroot(recipe, &file.path))));
