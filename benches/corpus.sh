@@ -37,7 +37,7 @@ placements() {
         case $(dpkg-deb -f "$deb" Package) in
         *-dbgsym) continue ;;
         *-dev | *-headers) kind=development ;;
-        lib*-utils | lib*-tools | lib*-bin) kind=other ;;
+        *-utils | *-tools | *-bin) kind=other ;;
         *-backend-* | *-layer-* | *-providers | *-java | lib* | *-lib*) kind=library ;;
         *) kind=other ;;
         esac
@@ -49,12 +49,13 @@ placements() {
 }
 
 # Prints what is in another kind of package than in Debian, and any sort of file that only Debian has.
+# A header in a development package is right even where Debian keeps it with a daemon.
 differences() {
     mkdir -p "$out/debian/$1"
     (cd "$out/debian/$1" && debians_packages "$1" | xargs "${apt[@]}" download)
     awk 'FILENAME == ARGV[1] { ours[$1 " " $2] = $3; has[$1]; next }
         !($1 in has) { print "no " $1; has[$1] }
-        ($1 " " $2) in ours && ours[$1 " " $2] != $3 { print $2 " is not in a package of kind " $3 }' \
+        ($1 " " $2) in ours && ours[$1 " " $2] != $3 && ours[$1 " " $2] " " $1 != "development headers" { print $2 " is not in a package of kind " $3 }' \
         <(placements "$out/$1") <(placements "$out/debian/$1") | head -3 | paste -sd,
 }
 

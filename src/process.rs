@@ -183,7 +183,7 @@ pub fn excerpt(log: impl BufRead) -> Vec<String> {
         if found && line.starts_with("-- Configuring incomplete") {
             break;
         }
-        if line.trim().is_empty() {
+        if line.trim().is_empty() || line.starts_with("Put cmake in trace") || line.starts_with("Trace will be") {
             continue;
         }
         if lines.len() == EXCERPT_LINES {

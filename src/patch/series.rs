@@ -21,6 +21,8 @@ pub fn parse(origin: &str, series: &str) -> Result<Vec<Entry>> {
     let mut entries: Vec<Entry> = Vec::new();
     let mut seen = std::collections::BTreeSet::new();
     for (line, content) in (1..).zip(series.lines()) {
+        // quilt would take the lines that follow for a comment or for options.
+        ensure!(!content.trim_end().contains('\r'), "{origin}:{line}: its line ends are CR alone; save it with LF");
         let mut words = content.split_whitespace().take_while(|word| !word.starts_with('#'));
         let Some(name) = words.next() else { continue };
         ensure!(

@@ -216,7 +216,7 @@ impl Plan {
             selectors,
             directories,
             links: discovery_links(recipe, files),
-            relations: self.relations(role, roles),
+            relations: self.relations(role, files, roles),
             wants: wants
                 .into_iter()
                 .filter_map(|(strength, packages)| Some((strength, packages.filter(|list| !list.is_empty())?)))
@@ -239,12 +239,13 @@ impl Plan {
         }
     }
 
-    fn relations(&self, role: &Role, roles: &[Role]) -> Vec<(Strength, Role)> {
+    fn relations(&self, role: &Role, files: &[PlannedFile], roles: &[Role]) -> Vec<(Strength, Role)> {
+        let hosts_plugins = role.is_library() && files.iter().any(|file| file.kind == Kind::Plugin);
         let mut relations = Vec::new();
         for other in roles.iter().filter(|other| *other != role) {
             let strength = match (role, other) {
                 (Role::Tools | Role::Development, Role::Library { .. }) => Strength::Depends,
-                (_, Role::Data) if *role == self.core => Strength::Depends,
+                (_, Role::Data) if *role == self.core || hosts_plugins => Strength::Depends,
                 (_, Role::Backend(_))
                     if *role == self.core && self.feature_of(other).is_some_and(|feature| feature.recommended) =>
                 {

@@ -18,7 +18,8 @@ pub struct Rules<'a> {
     left_out: Vec<(Pattern, &'a String)>,
     placed: Vec<(Pattern, Placement)>,
     core_plugins: Vec<Pattern>,
-    has_programs: bool,
+    /// The names of the programs.
+    programs: BTreeSet<&'a str>,
     has_headers: bool,
     has_services: bool,
     /// The public libraries, by name and ABI.
@@ -55,7 +56,11 @@ impl<'a> Rules<'a> {
             left_out: Pattern::all(profile.leave_out.keys())?.into_iter().zip(profile.leave_out.values()).collect(),
             placed: Pattern::all(profile.place.keys())?.into_iter().zip(profile.place.values().copied()).collect(),
             core_plugins: Pattern::all(profile.plugins.iter().flat_map(|plugins| &plugins.core))?,
-            has_programs: installed.iter().any(|file| is_under(&file.path, &["/usr/bin", "/usr/sbin"])),
+            programs: installed
+                .iter()
+                .filter(|file| is_under(&file.path, &["/usr/bin", "/usr/sbin"]))
+                .map(|file| text::base_name(&file.path))
+                .collect(),
             has_headers: installed
                 .iter()
                 .any(|file| is_under(&file.path, &["/usr/include"]) || file.path.ends_with(".a")),
@@ -112,9 +117,12 @@ impl<'a> Rules<'a> {
         Some((if self.core.is_library() { own } else { self.core.clone() }, "a plugin and its manifest go together"))
     }
 
-    /// The library that a plugin's directory is named after, or else the core.
+    /// The program or library that a plugin's directory is named after, or else the core.
     fn host_of(&self, plugin: &str) -> Role {
         let directory = text::base_name(text::parent(plugin));
+        if directory != self.recipe.name && self.programs.contains(directory) {
+            return Role::Tools;
+        }
         let host = self.libraries.iter().find(|(name, _)| directory.strip_prefix("lib") == Some(name));
         host.map_or(self.core.clone(), |(name, abi)| self.package_of(name, abi))
     }
@@ -192,18 +200,18 @@ impl<'a> Rules<'a> {
             || (is_under(path, &["/usr/share"]) && path.split('/').any(|part| part == "examples"))
         {
             (Role::Documentation, "documentation")
-        } else if self.core == Role::Tools && !self.has_programs && !self.has_headers {
+        } else if self.core == Role::Tools && self.programs.is_empty() && !self.has_headers {
             (Role::Tools, "the project has nothing to link or include")
         } else if is_for_developers(path) {
             (Role::Development, "needed to build against the project")
         } else if is_under(path, &["/usr/bin", "/usr/sbin"]) {
             (Role::Tools, "program")
-        } else if self.has_programs && is_under(path, &with_programs) {
+        } else if !self.programs.is_empty() && is_under(path, &with_programs) {
             (Role::Tools, "belongs with the programs")
-        } else if self.core == Role::Tools && !self.has_programs {
+        } else if self.core == Role::Tools && self.programs.is_empty() {
             (Role::Development, "the project has nothing to run")
         } else if self.core == Role::Tools || is_under(path, &[&self.recipe.layout.libdir]) {
-            (self.core.clone(), "used at run time")
+            (self.host_of(path), "used at run time")
         } else {
             // Two ABI versions of a library can be installed together only if they share no file.
             (Role::Data, "used at run time, under a name that does not change with the ABI")

@@ -46,6 +46,7 @@ impl Plan {
             matches!(file.kind, Kind::Script { .. })
                 && package.role != Role::Documentation
                 && file.path.starts_with("/usr/share/")
+                && !file.path.ends_with(".pm")
         };
         self.files().filter(|(package, file)| is_one(package, file)).map(|(_, file)| file.path.as_str()).collect()
     }

@@ -133,6 +133,9 @@ fn with_feature(recipe: &Recipe, feature: Option<&Feature>, on: &str, off: &str)
 fn with_macros(recipe: &Recipe, path: &str, escape: fn(&str) -> String) -> String {
     let directories = [
         (recipe.layout.libdir.as_str(), "%{_libdir}"),
+        ("/usr/lib/udev/rules.d", "%{_udevrulesdir}"),
+        ("/usr/lib/udev", "%{_udevrulesdir}/.."),
+        ("/usr/lib/systemd/system", "%{_unitdir}"),
         ("/usr/bin", "%{_bindir}"),
         ("/usr/include", "%{_includedir}"),
         ("/usr/libexec", "%{_libexecdir}"),

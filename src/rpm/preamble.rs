@@ -216,7 +216,10 @@ pub fn write(input: &Input<'_>) -> String {
             },
         ),
     ];
-    let always = always_needed(recipe);
+    let mut always = always_needed(recipe);
+    let is_systemds =
+        |path: &str| ["/usr/lib/udev/", "/usr/lib/systemd/system/"].iter().any(|top| path.starts_with(top));
+    always.extend(plan.files().any(|(_, file)| is_systemds(&file.path)).then(|| "systemd-rpm-macros".to_owned()));
     let of_features = recipe.features.iter().map(|feature| {
         with_feature(recipe, Some(feature), &build_requires(&needed_by(&feature.dependencies) - &always), "")
     });

@@ -15,7 +15,7 @@ use super::Order;
 use crate::cache::Context;
 use crate::check::compilation;
 use crate::cmake::fileapi::Configured;
-use crate::cmake::options::truth;
+use crate::cmake::options::{CmakeOption, truth};
 use crate::cmake::trace::Call;
 use crate::deps::{self, Reached};
 use crate::distro::Target;
@@ -106,7 +106,12 @@ impl<'a> Learner<'a> {
             let chosen = guarding.iter().map(|(switch, _)| *switch).filter(|switch| recipe.is_chosen(switch));
             let declared = self.upstream.declared.keys().map(String::as_str);
             let named = declared.filter(|switch| optional::turns_on(switch, &name, &search.lookup));
-            let is_switched_on = chosen.chain(named).any(is_on);
+            let is_about_it = |option: &&CmakeOption| {
+                recipe.is_chosen(&option.name)
+                    && option.help.split(|c: char| !c.is_alphanumeric()).any(|word| word == search.lookup.names[0])
+            };
+            let described = self.upstream.declared.values().filter(is_about_it).map(|option| option.name.as_str());
+            let is_switched_on = chosen.chain(named).chain(described).any(is_on);
             let is_wanted =
                 search.lookup.required || recipe.wishes.contains(&name) || is_switched_on || always.contains(&name);
             if is_wanted && !recipe.unwished.contains(&name) {
