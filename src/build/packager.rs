@@ -244,7 +244,10 @@ impl Site<'_> {
         let mut most = 0;
         let mut complaints = String::new();
         let ran = process::run_watched(command, "the build", &self.workshop().log("compile"), &mut |line| {
-            if ["not found", "No such file", "cannot find", TESTS_FAILED].iter().any(|sign| line.contains(sign)) {
+            if ["not found", "No such file", "cannot find", "No module named", TESTS_FAILED]
+                .iter()
+                .any(|sign| line.contains(sign))
+            {
                 complaints.extend([line, "\n"]);
             }
             let counts = line.strip_prefix('[').and_then(|rest| rest.split_once(']')?.0.split_once('/'));
@@ -257,7 +260,7 @@ impl Site<'_> {
                 }
             }
         });
-        ran.map_err(|error| match learn::missed_by_compile(&complaints) {
+        ran.map_err(|error| match learn::missed_in(&complaints) {
             _ if complaints.contains(TESTS_FAILED) => error.context(
                 "upstream's tests fail; a profile can add their `dependencies`, or name them under `tests.skip`",
             ),

@@ -128,7 +128,7 @@ impl<'a> Writer<'a> {
         let is_document = |name: &String| {
             let stem = name.split('.').next().unwrap_or_default().to_lowercase();
             ["readme", "news", "notice", "changelog", "changes"].contains(&stem.as_str())
-                && self.survey.tree.join(name).is_file()
+                && self.survey.tree.join(name).metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
         };
         Ok(files::names(&self.survey.tree)?.into_iter().filter(is_document).collect())
     }

@@ -86,7 +86,7 @@ pub fn rpm_capability(kind: Sought, name: &str) -> Option<String> {
         Sought::Package => Some(format!("cmake({name})")),
         Sought::Module => Some(format!("pkgconfig({name})")),
         Sought::Program => Some(format!("/usr/bin/{name}")),
-        Sought::Library | Sought::Header => None,
+        Sought::Library | Sought::Header | Sought::PythonModule => None,
     }
 }
 

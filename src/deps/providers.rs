@@ -19,6 +19,8 @@ const FILE_INDEX_LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
 const CANDIDATES: usize = 6;
 const CANDIDATE_LIMIT: u64 = 24 * MIB;
 
+const PYTHON: &str = "usr/lib/python3/dist-packages";
+
 const ONLY_CONTENTS: &str = r#"#clear Acquire::IndexTargets;
     Acquire::IndexTargets::deb::Packages::DefaultEnabled "false";
     Acquire::IndexTargets::deb::Contents-deb {
@@ -64,18 +66,26 @@ pub fn provider_in(index: &[u8], kind: Sought, name: &str) -> Result<Option<Prov
         Sought::Header => format!(r"usr/include/{triplet}{name}"),
         Sought::Program => format!("usr/bin/{name}"),
         Sought::Module => module(&name),
+        Sought::PythonModule => format!(r"{PYTHON}/{name}(?:/__init__)?\.py"),
     };
     let group = |line: &regex::bytes::Captures<'_>, name: &str| String::from_utf8_lossy(&line[name]).into_owned();
     let pattern = line_pattern(&path, "[a-z0-9.+-]+")?;
     let all = pattern.captures_iter(index).map(|line| group(&line, "package"));
     let Some(package) = all.min_by_key(|package| (!package.ends_with("-dev"), package.len())) else { return Ok(None) };
     let mut capabilities = Vec::new();
-    for (form, path) in
-        [("pkgconfig", module(r"[^/\s]+").as_str()), ("cmake", r"usr/\S*/(?<name>[^/\s]+)(?:Config|-config)\.cmake")]
-    {
-        let pattern = line_pattern(path, &regex::escape(&package))?;
+    for (form, path) in [
+        ("pkgconfig", module(r"[^/\s]+")),
+        ("cmake", r"usr/\S*/(?<name>[^/\s]+)(?:Config|-config)\.cmake".to_owned()),
+        ("python3dist", format!(r"{PYTHON}/(?<name>[^/\s-]+)-[^/\s]+-info/(?:METADATA|PKG-INFO)")),
+    ] {
+        let pattern = line_pattern(&path, &regex::escape(&package))?;
         let shortest = pattern.captures_iter(index).map(|line| group(&line, "name")).min_by_key(String::len);
-        capabilities.extend(shortest.map(|name| format!("{form}({name})")));
+        capabilities.extend(shortest.map(|name| {
+            format!(
+                "{form}({})",
+                if kind == Sought::PythonModule { name.to_lowercase().replace('_', "-") } else { name }
+            )
+        }));
     }
     Ok(Some(Provider { package, rpm_capability: capabilities.into_iter().next() }))
 }
@@ -83,14 +93,17 @@ pub fn provider_in(index: &[u8], kind: Sought, name: &str) -> Result<Option<Prov
 /// A name without what packages add to the names of things: `libfoo-bar2-dev` and `FooBar` are both `foobar`.
 fn stem(name: &str) -> String {
     let name = name.to_lowercase();
-    let name = name.trim_start_matches("lib").trim_end_matches("-dev");
+    let name = name.trim_start_matches("python3-").trim_start_matches("lib").trim_end_matches("-dev");
     name.chars().filter(char::is_ascii_alphabetic).collect()
 }
 
 /// How like its name is to one of the stems, the best first, if at all.
 fn likeness(package: &Listed, stems: &[String], kind: Sought) -> Option<(usize, bool, usize)> {
     let is_for_building = ["-dev", "-headers"].iter().any(|ending| package.name.ends_with(ending));
-    let suits = is_for_building != (kind == Sought::Program);
+    let suits = match kind {
+        Sought::PythonModule => package.name.starts_with("python3-"),
+        _ => is_for_building != (kind == Sought::Program),
+    };
     let (name, source) = (stem(&package.name), stem(&package.source));
     let rank = |sought: &String| {
         let is_related =
@@ -138,7 +151,9 @@ impl<'a> Providers<'a> {
             self.context.reporter.note(&format!("packages are searched by their names instead, since {error:#}"));
             return files::write(&failure, &Content::default()).map(|()| Vec::new());
         }
-        let is_wanted = Regex::new(r"(?-u)^usr/(include/|bin/|\S*(\.so|\.a|\.pc|onfig\.cmake) )")?;
+        let is_wanted = Regex::new(
+            r"(?-u)^usr/(include/|bin/|lib/python3/dist-packages/[^/\s]+(\.py|/__init__\.py|/METADATA|/PKG-INFO) |\S*(\.so|\.a|\.pc|onfig\.cmake) )",
+        )?;
         let mut wanted = Vec::new();
         for list in apt.lists("_Contents-")? {
             let stream = archive::decompress(&list.to_string_lossy(), BufReader::new(files::open(&list)?))?;

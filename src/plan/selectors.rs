@@ -139,6 +139,9 @@ impl<'a> Index<'a> {
         let layout = &self.recipe.layout;
         // Other builds of the same packaging put other packages' files here.
         let open = [Some(layout.own_directory()), layout.plugins().map(|(_, directory)| directory)];
+        let scripts = files.iter().filter(|file| matches!(file.kind, Kind::Script { .. }));
+        let scripts_in_etc: Vec<&str> =
+            scripts.map(|file| file.path.as_str()).filter(|path| path.starts_with("/etc/")).collect();
         let mut counts = BTreeMap::<Selector, Option<usize>>::new();
         let (mut selectors, mut directories) = (BTreeSet::new(), BTreeSet::new());
         for file in files {
@@ -146,6 +149,9 @@ impl<'a> Index<'a> {
             let above: Vec<&str> =
                 self.own_directories(if is_tree { &file.path } else { text::parent(&file.path) }).collect();
             let trees = above.iter().filter(|directory| !open.iter().flatten().any(|open| open == *directory));
+            // RPM treats scripts apart from the configuration beside them.
+            let trees =
+                trees.filter(|directory| !scripts_in_etc.iter().any(|script| text::below(script, directory).is_some()));
             let candidates =
                 trees.map(|directory| (Selector::Tree((*directory).to_owned()), 1)).chain(self.wildcards(file));
             let mut is_safe = |(selector, least): &(Selector, usize)| {

@@ -149,7 +149,8 @@ pub struct Requirement {
 pub struct DependencyEntry {
     /// The packages, by `DISTRO` or `DISTRO:RELEASE`. An empty list means that there are none.
     pub packages: BTreeMap<String, Vec<String>>,
-    /// The names under which CMake files look for it: as a `package`, `library`, `header`, `program` or pkg-config `module`.
+    /// The names under which CMake files look for it: as a `package`, `library`, `header`, `program`, pkg-config `module`
+    /// or `python-module`.
     /// A name that ends in `/` stands for every header below it.
     pub found_as: BTreeMap<Sought, Vec<String>>,
 }
@@ -162,6 +163,7 @@ pub enum Sought {
     Header,
     Program,
     Module,
+    PythonModule,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

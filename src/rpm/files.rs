@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{blocks, section_argument, with_feature, with_macros};
 use crate::emit::{Input, lines};
+use crate::installed::Kind;
 use crate::plan::{Package, Selector};
 use crate::profile::Strength;
 use crate::text;
@@ -53,7 +54,10 @@ fn section(input: &Input<'_>, package: &Package) -> String {
                 format!("{}*{}", with_macros(recipe, prefix, pattern), pattern(suffix))
             }
         };
-        if entry.starts_with("%{_sysconfdir}") {
+        let is_script = || {
+            package.files.iter().any(|file| matches!(file.kind, Kind::Script { .. }) && selector.selects(&file.path))
+        };
+        if entry.starts_with("%{_sysconfdir}") && !is_script() {
             entry = format!("%config(noreplace) {entry}");
         } else if entry.starts_with("%{_mandir}") && !entry.ends_with(['/', '*']) {
             // rpm compresses manual pages as it sees fit.

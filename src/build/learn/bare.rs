@@ -50,12 +50,14 @@ fn included_by(source: &Path) -> Vec<String> {
         .collect()
 }
 
-/// What a failed compile's log says is missing, for the little that no look beforehand shows.
-pub fn missed_by_compile(log: &str) -> BTreeSet<(Sought, String)> {
+/// What a failed program's output says is missing, for the little that no look beforehand shows.
+pub fn missed_in(log: &str) -> BTreeSet<(Sought, String)> {
     let ways = [
         (Sought::Header, r"fatal error: '?([\w./+-]+)(?:: No such file|' file not found)"),
         (Sought::Library, r"cannot find -l([\w.+-]+)"),
-        (Sought::Program, r"(?m)^(?:/bin/sh: \d+|/usr/bin/env): .?([a-z][\w+-]+).?: (?:not found|No such file)"),
+        (Sought::Program, r"(?m)(?:^|: .?)([a-z][\w+-]+).?:? (?:command )?not found"),
+        (Sought::Program, r"env: .?([a-z][\w+-]+).?: No such file"),
+        (Sought::PythonModule, r"No module named '(\w+)"),
     ];
     let found = |(kind, way): (Sought, &str)| {
         let pattern = Regex::new(way).expect("a valid pattern");

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::{Attempt, Learner};
 use crate::cmake::listing::Place;
 use crate::deps::{Lookup, Reached};
+use crate::profile::Sought;
 use crate::recipe::Recipe;
 use crate::text;
 
@@ -70,6 +71,11 @@ impl Learner<'_> {
             .collect();
         for search in &culprits {
             has_changed |= self.supplier.supply(recipe, search)?;
+        }
+        for (kind, name) in
+            super::missed_in(&attempt.output).into_iter().filter(|(kind, _)| *kind == Sought::PythonModule)
+        {
+            has_changed |= self.supplier.supply(recipe, &Reached::unmet(kind, &name))?;
         }
         let asks_for_hipcc = error.contains("hipcc") && error.to_lowercase().contains("compiler");
         if has_changed

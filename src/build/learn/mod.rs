@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-pub use self::bare::missed_by_compile;
+pub use self::bare::missed_in;
 use self::supply::Supplier;
 use super::Order;
 use crate::cache::Context;
