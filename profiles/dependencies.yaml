@@ -321,6 +321,12 @@ rocm-cmake:
   packages:
     debian: [rocm-cmake]
     fedora: [rocm-cmake]
+# `rocm/` stands for a search that names /opt/rocm.
+rocm-llvm:
+  found-as: {package: [rocm/Clang, rocm/LLVM, rocm/LLD]}
+  packages:
+    debian:trixie: [clang-17, libclang-17-dev, lld-17, llvm-17-dev, rocm-device-libs-17]
+    fedora: [rocm-clang-devel, rocm-device-libs, rocm-lld, rocm-llvm-devel]
 rocprim:
   found-as: {package: [rocprim]}
   packages:

@@ -15,6 +15,8 @@ pub struct Lookup {
     /// The variable that gets the result of a search for a file.
     pub variable: Option<String>,
     pub required: bool,
+    /// It is told to look in ROCm's own directory, which has an LLVM of its own.
+    pub is_in_rocm: bool,
     pub guards: Vec<String>,
     pub place: Place,
 }
@@ -60,6 +62,7 @@ pub fn of_command(command: &str, arguments: &[&str], place: &Place) -> Vec<Looku
             names,
             variable,
             required,
+            is_in_rocm: arguments.iter().any(|word| word.starts_with("/opt/rocm")),
             guards: Vec::new(),
             place: place.clone(),
         })

@@ -20,7 +20,8 @@ impl Reached {
     /// A search that the project does not make, but should.
     pub fn unmet(kind: Sought, name: &str) -> Self {
         let (names, place) = (vec![name.to_owned()], Place::default());
-        let lookup = Lookup { kind, names, variable: None, required: true, guards: Vec::new(), place };
+        let lookup =
+            Lookup { kind, names, variable: None, required: true, is_in_rocm: false, guards: Vec::new(), place };
         Self { lookup, is_met: false, parts: Vec::new() }
     }
 
