@@ -2,8 +2,9 @@
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::{Define, Dependency, Feature, Gpu, Recipe, Request};
+use super::{Define, Dependency, Feature, Gpu, Recipe, Request, Value};
 use crate::cmake::listing::Listing;
+use crate::cmake::options::truth;
 use crate::text;
 
 impl Recipe {
@@ -11,6 +12,14 @@ impl Recipe {
     pub fn is_chosen(&self, variable: &str) -> bool {
         self.options.iter().any(|define| define.variable() == variable)
             || self.profile.features.values().any(|feature| feature.options.contains_key(variable))
+    }
+
+    /// Whether a person has turned on a switch with this word in its name.
+    pub fn asks_for(&self, word: &str) -> bool {
+        let mut chosen = self.options.iter().chain(self.features.iter().flat_map(|feature| &feature.defines));
+        chosen.any(|define| {
+            define.name.contains(word) && matches!(&define.value, Value::Text(value) if truth(value) == Some(true))
+        })
     }
 
     /// Sets a variable, unless a person has.

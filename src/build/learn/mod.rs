@@ -132,10 +132,15 @@ impl<'a> Learner<'a> {
         let commands = bare::Commands::of(attempt)?;
         let mends: Vec<Mend> = mend::needed(&recipe.layout, self.upstream, &configured.installed, &commands.text)?;
         let before = (recipe.profile.mend.len(), recipe.guessed.len());
+        // A request for what a mend would take away is met or refused, and not undone.
+        let is_native = recipe.asks_for("NATIVE") || recipe.profile.allow.contains_key("cpu-above-baseline");
+        let is_asked = |mend: &Mend| {
+            (*mend == Mend::NativeCode && is_native) || (*mend == Mend::Werror && recipe.asks_for("WERROR"))
+        };
+        let mends: Vec<Mend> = mends.into_iter().filter(|mend| !is_asked(mend)).collect();
         recipe.profile.mend.extend(mends);
-        if recipe.profile.mend.contains(&Mend::NativeCode)
-            || configured.compilations.iter().any(compilation::is_above_baseline)
-        {
+        let is_above_baseline = configured.compilations.iter().any(compilation::is_above_baseline);
+        if !is_native && (recipe.profile.mend.contains(&Mend::NativeCode) || is_above_baseline) {
             for switch in guess::instruction_sets(self.upstream.declared) {
                 recipe.guess(Define::switch(switch, false), "packages run on other CPUs than the builder's");
             }
@@ -182,7 +187,7 @@ impl<'a> Learner<'a> {
         }
         recipe.offered = optional::offered(self.upstream, table, &recipe.target)
             .into_iter()
-            .filter(|name| !is_met(name) && *name != recipe.name)
+            .filter(|name| !is_met(name) && *name != recipe.name && recipe.profile.features.is_empty())
             .collect();
         let is_absent = |search: &&Reached| {
             let is_namesake = |other: &Reached| other.is_met && other.lookup.names == search.lookup.names;
