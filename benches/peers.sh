@@ -131,7 +131,7 @@ refresh() {
         local fresh="rm -rf tree; cp -r next tree; cp -r $name.debian tree/debian" quilt quilt_mb
         measure 3 "$fresh" "env -C tree QUILT_PATCHES=debian/patches sh -c 'while quilt push; do quilt refresh; done'"
         quilt=$ms quilt_mb=$mb
-        measure 3 "$fresh; (cd tree; git init -q; git add -Af; git commit -qm new)" "env -C tree sh -c 'gbp pq import && gbp pq export'"
+        measure 3 "$fresh; (cd tree; git init -q; git config core.safecrlf false; git add -Af; git commit -qm new)" "env -C tree sh -c 'gbp pq import && gbp pq export'"
         local gbp=$ms gbp_mb=$mb
         measure 5 "$fresh; sync" "$GPACK patch refresh --patches tree/debian/patches --from ./$name --to ./next"
         row "$label" quilt "$quilt" "$quilt_mb"

@@ -3,7 +3,9 @@
 use super::{Hunk, Sign};
 
 pub fn lines(text: &[u8]) -> Vec<&[u8]> {
-    text.split_inclusive(|byte| *byte == b'\n').collect()
+    let ends = memchr::memchr_iter(b'\n', text).map(|at| at + 1).chain([text.len()]);
+    let lines = ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]));
+    lines.filter(|line| !line.is_empty()).collect()
 }
 
 /// The line, counted from 0, where the hunk's old text stands, looking outwards from `guess`.
@@ -38,7 +40,7 @@ pub fn apply<'a>(text: &[u8], hunks: &'a [Hunk]) -> Result<Vec<u8>, &'a Hunk> {
         let stated = hunk.old_start as isize - isize::from(hunk.old_lines().next().is_some());
         let mut at = locate(&input, hunk, stated + offset, copied).ok_or(hunk)?;
         offset = at as isize - stated;
-        for (sign, line) in &hunk.lines {
+        for (sign, line) in hunk.lines.iter() {
             if *sign != Sign::Context {
                 output.extend(&input[copied..at]);
                 copied = at + usize::from(*sign == Sign::Removed);

@@ -12,6 +12,8 @@ mod tree;
 
 use std::io::Write;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 pub use tree::{Rejection, Tree};
@@ -35,7 +37,8 @@ pub struct Hunk {
     /// What follows the second `@@`.
     pub heading: Vec<u8>,
     /// Each with its line end, unless it is the last line of a file that has none.
-    pub lines: Vec<(Sign, Vec<u8>)>,
+    /// Shared, since a patch may have half a million.
+    pub lines: Arc<Vec<(Sign, Vec<u8>)>>,
     /// Where the hunk begins in the patch file.
     pub line: usize,
 }
@@ -100,7 +103,7 @@ impl Hunk {
         write!(out, "@@ -{old} +{} @@", range(self.new_start, self.new_lines().count()))?;
         out.extend(&self.heading);
         out.push(b'\n');
-        for (sign, text) in &self.lines {
+        for (sign, text) in self.lines.iter() {
             out.push(match sign {
                 Sign::Context => b' ',
                 Sign::Removed => b'-',

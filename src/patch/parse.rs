@@ -189,13 +189,7 @@ impl<'a> Reader<'a> {
         let number =
             |index: usize| header.get(index).map_or(Ok(1), |digits| trimmed(digits.as_bytes()).parse::<usize>());
         let (mut old_left, mut new_left) = (number(2)?, number(4)?);
-        let mut hunk = Hunk {
-            old_start: number(1)?,
-            new_start: number(3)?,
-            heading: header[5].to_vec(),
-            lines: Vec::new(),
-            line: self.next + 1,
-        };
+        let (old_start, new_start, line, mut lines) = (number(1)?, number(3)?, self.next + 1, Vec::new());
         self.next += 1;
         while old_left + new_left > 0 {
             let (sign, mut text) = self.hunk_line(old_left == new_left && old_left <= 3)?;
@@ -212,9 +206,9 @@ impl<'a> Reader<'a> {
                 text.pop();
                 self.next += 1;
             }
-            hunk.lines.push((sign, text));
+            lines.push((sign, text));
         }
-        Ok(Some(hunk))
+        Ok(Some(Hunk { old_start, new_start, heading: header[5].to_vec(), lines: lines.into(), line }))
     }
 
     fn hunk_line(&mut self, only_context_left: bool) -> Result<(Sign, Vec<u8>)> {

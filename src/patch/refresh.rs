@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::conflict::{self, Conflict};
@@ -155,12 +156,18 @@ impl Refresher {
         self.old.try_apply(patch).map(drop)
     }
 
-    fn merge_file<'a>(&mut self, name: &str, old_path: &'a str, old: &'a Versions) -> Result<Merged<'a>> {
-        let mut path = old_path.to_owned();
-        if old.before.is_some() && self.new.read(&path)?.is_none() {
-            path = self.renames.find(old_path)?.unwrap_or(path);
-        }
-        let upstream = self.new.read(&path)?;
+    /// A file's path and contents in the new release.
+    fn follow(&mut self, old_path: &str, old: &Versions) -> Result<(String, Option<Content>)> {
+        let upstream = self.new.read(old_path)?;
+        let renamed = if old.before.is_some() && upstream.is_none() { self.renames.find(old_path)? } else { None };
+        renamed.map_or(Ok((old_path.to_owned(), upstream)), |path| Ok((path.clone(), self.new.read(&path)?)))
+    }
+
+    fn merge_file<'a>(
+        name: &str,
+        (old_path, old): (&'a String, &'a Versions),
+        (path, upstream): (String, Option<Content>),
+    ) -> Result<Merged<'a>> {
         let (after, is_conflict) = if upstream == old.before || upstream == old.after {
             (old.after.clone(), false)
         } else {
@@ -214,9 +221,9 @@ impl Refresher {
             patch: kept,
             marked: Change::new(),
         };
-        let in_old = effect(&self.old, patch)?;
+        let (in_old, in_new) = rayon::join(|| effect(&self.old, patch), || effect(&self.new, patch));
+        let (in_old, in_new) = (in_old?, in_new?);
         self.old.take(in_old.iter().flatten().map(|(path, file)| (path.clone(), file.after.clone())));
-        let in_new = effect(&self.new, patch)?;
         let is_settled = |change: &&Change| {
             change
                 .values()
@@ -235,8 +242,10 @@ impl Refresher {
                 });
             }
         };
-        let mut merged =
-            change.iter().map(|(path, old)| self.merge_file(&patch.name, path, old)).collect::<Result<Vec<_>>>()?;
+        let followed =
+            change.iter().map(|(path, old)| Ok(((path, old), self.follow(path, old)?))).collect::<Result<Vec<_>>>()?;
+        let merged = followed.into_par_iter().map(|(old, new)| Self::merge_file(&patch.name, old, new));
+        let mut merged = merged.collect::<Result<Vec<_>>>()?;
         Self::merge_renamed(patch, &mut merged)?;
         let result: Change = merged.iter().map(|file| (file.path.clone(), file.new.clone())).collect();
 
@@ -250,12 +259,12 @@ impl Refresher {
         if result.values().all(|file| file.before == file.after) {
             return Ok(outcome(Status::MergedUpstream, None));
         }
-        let (status, kept) = if in_new.as_ref() == Some(&result) {
-            (Status::Unchanged, patch.clone())
-        } else {
-            (Status::Refreshed, rebuilt(patch, &merged)?)
-        };
+        if in_new.as_ref() == Some(&result) {
+            self.new.take(result.into_iter().map(|(path, file)| (path, file.after)));
+            return Ok(outcome(Status::Unchanged, Some(patch.clone())));
+        }
+        let kept = rebuilt(patch, &merged)?;
         self.new.apply(&kept)?;
-        Ok(outcome(status, Some(kept)))
+        Ok(outcome(Status::Refreshed, Some(kept)))
     }
 }
