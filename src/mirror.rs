@@ -1,6 +1,7 @@
 //! Which Debian mirror to use: the setting, the host's, or mmdebstrap's default.
 
 use std::process::Command;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 
@@ -52,10 +53,14 @@ fn of_host() -> Result<Option<String>> {
 
 /// The `sources.list` lines of `kind` for a release and its backports.
 pub fn sources(kind: &str, release: &Release) -> Result<Vec<String>> {
-    let mirror = match std::env::var("GPACK_MIRROR").ok().filter(|mirror| !mirror.is_empty()) {
+    // Asking apt takes a tenth of a second, and every use of a root needs the answer.
+    static CHOSEN: OnceLock<String> = OnceLock::new();
+    let mirror = match CHOSEN.get().cloned().or(std::env::var("GPACK_MIRROR").ok().filter(|mirror| !mirror.is_empty()))
+    {
         Some(mirror) => mirror,
         None => of_host()?.map_or_else(|| of_mmdebstrap(&release.root), Ok)?,
     };
+    let mirror = CHOSEN.get_or_init(|| mirror);
     let suites = [&release.root].into_iter().chain(&release.backports);
     Ok(suites.map(|suite| format!("{kind} {mirror} {suite} main contrib non-free")).collect())
 }

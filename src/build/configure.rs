@@ -29,6 +29,8 @@ pub struct Unpatched<'a> {
     pub loaded: Loaded,
     pub declared: Declared,
     pub tree: &'a Path,
+    /// An unpacked copy that saves unpacking once.
+    pub spare: Option<&'a Path>,
 }
 
 impl Unpatched<'_> {
@@ -41,7 +43,10 @@ impl Unpatched<'_> {
         reporter: &dyn Reporter,
     ) -> Result<(Loaded, Patched)> {
         files::empty_dir(&self.tree.with_file_name(""))?;
-        release.unpack(self.tree)?;
+        // Parts of the cache may lie on different file systems.
+        if self.spare.is_none_or(|spare| std::fs::rename(spare, self.tree).is_err()) {
+            release.unpack(self.tree)?;
+        }
         let mut loaded = self.loaded.clone();
         loaded.profile.mend.extend(mends);
         let patched = patches::apply(&mut loaded, request, self.tree, &self.declared, reporter)?;

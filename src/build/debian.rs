@@ -17,6 +17,12 @@ use crate::recipe::Recipe;
 use crate::root::Sandbox;
 use crate::{process, text};
 
+/// Debug data takes longer to compress at dpkg's level than all else takes to package, and is never uploaded from here.
+const QUICK_DPKG_DEB: &str = r#"#!/bin/sh
+case "$*" in *--build*/dbgsym-root*) set -- -z1 "$@" ;; esac
+PATH=${PATH#*:} exec dpkg-deb "$@"
+"#;
+
 pub struct Debian;
 
 fn build_directory(recipe: &Recipe) -> String {
@@ -231,7 +237,10 @@ impl Packager for Debian {
             .map(|package| format!("{}\n", package.trim()))
             .collect();
         files::write(&tree.join("debian/debhelper-build-stamp"), &Content::plain(built))?;
-        let command = sandbox.command(name, &["dpkg-buildpackage", "--build=binary", "--no-sign", "--no-pre-clean"]);
+        files::empty_dir(&sandbox.work.join(".quick"))?;
+        files::write(&sandbox.work.join(".quick/dpkg-deb"), &Content::script(QUICK_DPKG_DEB))?;
+        let script = r#"PATH=$1:$PATH exec dpkg-buildpackage --build=binary --no-sign --no-pre-clean"#;
+        let command = sandbox.command(name, &["sh", "-c", script, "sh", &sandbox.inside(".quick")]);
         process::run(command, "making the binary packages", &site.workshop().log("binary"))?;
         products(&sandbox.work, &[".deb", ".ddeb", ".buildinfo", ".changes"])
     }

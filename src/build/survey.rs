@@ -95,8 +95,12 @@ impl Survey {
         let tree = work.path.join("survey").join(&name);
         let mends = if project.loaded.profile.may_guess() { request.carried.mends.clone() } else { Default::default() };
         project.loaded.profile.mend.extend(mends);
-        let unpatched =
-            Unpatched { loaded: project.loaded, declared: options::declared(&project.listing), tree: &tree };
+        let unpatched = Unpatched {
+            loaded: project.loaded,
+            declared: options::declared(&project.listing),
+            tree: &tree,
+            spare: project.fetched.spare_tree(&release),
+        };
         let (loaded, patched) = unpatched.lay_out(&release, request, &Default::default(), context.reporter)?;
         let listing = if patched.touches_cmake { Listing::read(&tree)? } else { project.listing };
         let declared = options::declared(&listing);

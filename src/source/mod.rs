@@ -149,6 +149,12 @@ impl Fetched {
         Ok(Self { tarballs, top, newest: Some(newest), guessed, _unpacked: Some(scratch), ..Self::of_tree(tree, None) })
     }
 
+    /// The tree, if gpack unpacked it from exactly the release's tarballs, so that it may be taken away.
+    pub fn spare_tree(&self, release: &Release) -> Option<&Path> {
+        let is_same = release.tarballs.iter().map(|tarball| &tarball.path).eq(&self.tarballs);
+        is_same.then_some(self.tree.as_path())
+    }
+
     /// The repository and the commit of the tree, where its history is on this machine.
     pub fn history(&self) -> Option<(git2::Repository, git2::Oid)> {
         let repository = git2::Repository::open(self.repository.as_ref()?).ok()?;

@@ -5,7 +5,7 @@ use rustix::process::Signal;
 use super::launchpad_server::{Launchpad, Publication};
 use super::server::Server;
 use super::{desk_with_packages, in_pipeline, publish_command, stop_when};
-use crate::support::{Desk, Ran, column, repository, run};
+use crate::support::{Desk, Ran, column, inside, repository, run};
 
 const NOBLE: &str = "1.2.0-1~ppa1~ubuntu24.04.1";
 const ORIG: &str = "kiln_1.2.0.orig.tar.gz";
@@ -192,4 +192,23 @@ fn a_pipeline_signs_with_the_key_in_its_secret() {
     step.args(".gpack/pipeline publish --poll=20ms --dput-config=dput.cf --dput-target=here".split(' '));
     step.arg(format!("--launchpad-api={}/devel", bench.launchpad.url)).env("GPACK_CACHE", bench.desk.path("cache"));
     run(&mut step).exits(0).says("| noble amd64 | Successfully built |");
+}
+
+#[test]
+fn ggml_for_three_series_arrives_signed_and_passes_lintians_ubuntu_profile() {
+    let bench = Bench::new(Launchpad::default());
+    let series = "--distro ubuntu:jammy,ubuntu:noble,ubuntu:resolute";
+    bench
+        .desk
+        .gpack(&format!("build apt:ggml {series} --without vulkan,blas --source-only --no-lint --out ggml"))
+        .exits(0);
+    bench.launchpad.state().is_stalled = true;
+    bench.publish("ggml --no-wait").exits(0);
+    assert_eq!(bench.desk.sh("grep -l 'BEGIN PGP SIGNATURE' incoming/*.changes incoming/*.dsc | wc -l"), "6\n");
+
+    bench.desk.write("incoming/data/vendors/ubuntu/main/data/changes-file/known-dists", "jammy\nnoble\nresolute\n");
+    let lintian = "lintian --include-dir data --no-cfg --allow-root --profile ubuntu --fail-on error *.changes";
+    inside(&bench.desk.sandbox("incoming", &[&["lintian"]]), lintian);
+    bench.launchpad.state().is_stalled = false;
+    assert_eq!(column(&bench.publish("ggml --format json").exits(0).json()["packages"], "source"), ["ggml"; 3]);
 }
