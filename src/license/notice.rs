@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
+use regex::{Captures, Regex};
 use spdx::detection::{Store, TextData};
 
 use super::License;
@@ -45,6 +45,10 @@ static GNU: LazyLock<Regex> = LazyLock::new(|| {
         r"under the terms of the gnu (lesser |library |affero )?general public license.{0,120}?version ([23])( 1)?( of the license)?( or at your option any later)?",
     )
 });
+static GNU_TITLE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\A\s*GNU (LESSER |LIBRARY |AFFERO )?GENERAL PUBLIC LICENSE\s+Version ([123])(\.1)?,"));
+/// The claim to a GNU licence's own text, and the example in its appendix.
+static GNU_CLAIM: LazyLock<Regex> = LazyLock::new(|| pattern(r"Copyright.*(Free Software Foundation|name of author)"));
 static APACHE_AFTER_CLAIM: LazyLock<Regex> = LazyLock::new(|| pattern(r"Copyright.*[.,] +Apache[ -]2\.0 Licen[cs]e"));
 static STORE: LazyLock<Option<Store>> = LazyLock::new(|| Store::load_inline().ok());
 
@@ -115,6 +119,22 @@ impl Holders {
     }
 }
 
+/// The identifier for a match of `GNU` or `GNU_TITLE`, whose groups agree.
+fn gnu_id(gnu: &Captures<'_>) -> String {
+    let family =
+        gnu.get(1).map_or("GPL", |word| if word.as_str().eq_ignore_ascii_case("affero ") { "AGPL" } else { "LGPL" });
+    let later = if gnu.get(5).is_some() { "or-later" } else { "only" };
+    format!("{family}-{}.{}-{later}", &gnu[2], u8::from(gnu.get(3).is_some()))
+}
+
+/// A GNU licence's text, and any licence after it. The example notice in its appendix says nothing of the project.
+fn by_gnu_title(content: &str) -> Option<License> {
+    let own = License::single(&gnu_id(&GNU_TITLE.captures(content)?));
+    let worded = by_wording(content).unwrap_or_default();
+    let others = worded.terms().into_iter().filter(|term| !term.contains("GPL-"));
+    Some(others.fold(own, |all, term| all.and(&License::single(term))))
+}
+
 /// The licences whose telling sentences stand in a text. A comment's notice is too short for scoring.
 fn by_wording(content: &str) -> Option<License> {
     let words = text::one_line(&content.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " "));
@@ -148,15 +168,7 @@ fn by_wording(content: &str) -> Option<License> {
         found.push(format!("BSD-{clauses}-Clause"));
     }
     found.extend(APACHE_AFTER_CLAIM.is_match(content).then(|| "Apache-2.0".to_owned()));
-    found.extend(GNU.captures(&words).map(|gnu| {
-        let family = gnu.get(1).map_or("GPL", |word| if word.as_str() == "affero " { "AGPL" } else { "LGPL" });
-        format!(
-            "{family}-{}.{}-{}",
-            &gnu[2],
-            u8::from(gnu.get(3).is_some()),
-            if gnu.get(5).is_some() { "or-later" } else { "only" }
-        )
-    }));
+    found.extend(GNU.captures(&words).map(|gnu| gnu_id(&gnu)));
     let is_choice = has("choose whichever you prefer") || has("choice of") || has("dual licensed");
     found.iter().map(|id| License::single(id)).reduce(|a, b| if is_choice { a.or(&b) } else { a.and(&b) })
 }
@@ -201,6 +213,10 @@ pub fn read(path: &Path) -> Result<Notice> {
     let decoded = |part: &[u8]| text::normalise(&String::from_utf8_lossy(part));
     let (middle, tail) = rest.split_at(rest.len().saturating_sub(TAIL));
     let content = decoded(&[head, b"\n", tail].concat());
+    if is_license_file && let Some(license) = by_gnu_title(&content) {
+        let holders = claims(&GNU_CLAIM.replace_all(&content, ""));
+        return Ok(Notice { license: Some(license), is_partial: holders.is_empty(), holders, text: Some(content) });
+    }
     let mut holders = claims(&content);
     let is_partial = holders.is_empty();
     // Borrowed passages are credited where they stand.

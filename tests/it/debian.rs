@@ -160,6 +160,21 @@ fn a_short_notice_names_its_licence() {
 }
 
 #[test]
+fn the_text_of_each_common_licence_is_recognised() {
+    let desk = Desk::new();
+    let names = ["Apache-2.0", "CC0-1.0", "GPL-2", "GPL-3", "LGPL-2", "LGPL-2.1", "LGPL-3", "MPL-2.0"];
+    for name in names {
+        desk.sh(&format!("mkdir kiln/{name}; cd kiln/{name}; cp /usr/share/common-licenses/{name} COPYING; touch a.c"));
+    }
+    desk.kiln("emit", "--without zip --out out").exits(0);
+    let copyright = desk.read("out/debian/copyright");
+    for name in names {
+        let stanza = format!("Files: {name}/*\nCopyright: The source names no copyright holder.\nLicense: {name}\n");
+        assert!(copyright.contains(&stanza), "{name}: {copyright}");
+    }
+}
+
+#[test]
 fn a_request_is_met_or_refused() {
     let desk = Desk::new();
     desk.kiln("plan", "--without zip -DKILN_MOTO=x").exits(2).says("does not use KILN_MOTO").says("`KILN_MOTTO`");
