@@ -208,6 +208,19 @@ llvm:
     debian: [llvm-dev]
     fedora: [llvm-devel]
     opensuse: [llvm-devel]
+# `17/` stands for a search that asks for that major version.
+llvm-17:
+  found-as: {package: [17/LLVM, 17/Clang], program: [llvm-config-17]}
+  packages:
+    debian: [clang-17, libclang-17-dev, llvm-17-dev]
+    fedora: [clang17-devel, llvm17-devel]
+    opensuse: [clang17-devel, llvm17-devel]
+llvm-18:
+  found-as: {package: [18/LLVM, 18/Clang], program: [llvm-config-18]}
+  packages:
+    debian: [clang-18, libclang-18-dev, llvm-18-dev]
+    fedora: [clang18-devel, llvm18-devel]
+    opensuse: [clang18-devel, llvm18-devel]
 m4:
   found-as: {program: [m4]}
   packages:
@@ -286,6 +299,12 @@ pkg-config:
     debian: [pkgconf]
     fedora: [pkgconfig]
     opensuse: [pkgconfig]
+protobuf:
+  found-as: {package: [Protobuf], library: [protobuf], header: [google/protobuf/], program: [protoc], module: [protobuf]}
+  packages:
+    debian: [libprotobuf-dev, protobuf-compiler]
+    fedora: [protobuf-compiler, protobuf-devel]
+    opensuse: [protobuf-devel]
 python:
   found-as: {package: [Python, Python3, PythonInterp], program: [python, python3]}
   packages:
@@ -321,7 +340,7 @@ rocm-cmake:
   packages:
     debian: [rocm-cmake]
     fedora: [rocm-cmake]
-# `rocm/` stands for a search that names /opt/rocm.
+# `rocm/` stands for a search that names /opt/rocm, or is made by a project that uses ROCm's build tools.
 rocm-llvm:
   found-as: {package: [rocm/Clang, rocm/LLVM, rocm/LLD]}
   packages:

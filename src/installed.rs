@@ -50,6 +50,11 @@ impl Kind {
     }
 }
 
+/// Whether a script is one such as `foo-config`, which prints the flags for building against a library.
+pub fn prints_build_flags(path: &str, kind: &Kind) -> bool {
+    matches!(kind, Kind::Script { .. }) && path.starts_with("/usr/bin/") && path.ends_with("-config")
+}
+
 /// Splits `libfoo.so.1.2` into `foo` and `1.2`, and `libfoo-3.so` into `foo` and `3`.
 pub fn split_soname(soname: &str) -> (&str, Option<&str>) {
     let bare = soname.strip_prefix("lib").unwrap_or(soname);

@@ -18,6 +18,7 @@ pub mod emit;
 pub mod error;
 pub mod files;
 pub mod housekeeping;
+pub mod includes;
 pub mod inspect;
 pub mod installed;
 pub mod inventory;

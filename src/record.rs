@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::{self, Content};
 use crate::outline::Outline;
-use crate::profile::Sought;
+use crate::profile::{Edits, Sought};
 use crate::recipe::Choices;
 use crate::toolchain::Repository;
 use crate::{output, stored, text};
@@ -44,6 +44,9 @@ pub struct Subject {
     /// What compiles did not find, although configuring had shown no need for it.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub missed: BTreeSet<(Sought, String)>,
+    /// The changes to the source that gpack has found the need for.
+    #[serde(default, skip_serializing_if = "Edits::is_empty")]
+    pub edits: Edits,
     pub outline: Outline,
 }
 

@@ -42,9 +42,22 @@ pub fn profile(recipe: &Recipe, base: Option<&str>) -> Result<String> {
     if recipe.layout.private {
         lines.push("# Some of its libraries have no version in their soname.\nprivate: true".to_owned());
     }
+    if let Some((option, _)) = recipe.layout.plugins() {
+        lines.push(format!(
+            "# Upstream would put its plugins among the programs.\nplugins: {{option: {}}}",
+            scalar(option)?
+        ));
+    }
     if !recipe.profile.mend.is_empty() {
         let names = text::list(recipe.profile.mend.iter().map(|mend| mend.name()));
         lines.push(format!("# Patches that gpack writes, for what upstream has no switch for.\nmend: [{names}]"));
+    }
+    if !recipe.profile.edit.is_empty() {
+        let edits = serde_yaml::to_string(&recipe.profile.edit)?;
+        lines.push(format!(
+            "# What is absent from the source, or does not build.\nedit:\n{}",
+            textwrap::indent(edits.trim_end(), "  ")
+        ));
     }
     lines.extend((!recipe.guessed.is_empty()).then(|| "options:".to_owned()));
     for (define, reason) in &recipe.guessed {
@@ -68,10 +81,11 @@ pub fn profile(recipe: &Recipe, base: Option<&str>) -> Result<String> {
         let on_target = on_target.map(|packages| format!(", {}: {packages}", recipe.target.distro)).unwrap_or_default();
         lines.push(format!("  {}: {{packages: {{{on_debian}{on_target}}}}}", scalar(name)?));
     }
-    if !recipe.gpu_tests.is_empty() {
+    let skipped: Vec<String> = recipe.gpu_tests.union(&recipe.unbuilt_tests).cloned().collect();
+    if !skipped.is_empty() {
         lines.push(format!(
-            "tests:\n  # These need a GPU.\n  skip: {}",
-            list(&Vec::from_iter(recipe.gpu_tests.clone()))?
+            "tests:\n  # These need a GPU, or a program that is not built.\n  skip: {}",
+            list(&skipped)?
         ));
     }
     if !recipe.offered.is_empty() {

@@ -1,19 +1,19 @@
 //! Configures a release, again and again while each time shows something that the recipe should have.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, bail};
 
 use super::learn::{Attempt, Learner};
 use super::packager::{Site, ensure_real, find_build};
-use super::{Order, packager};
+use super::{Order, development, packager};
 use crate::cache::Context;
 use crate::cmake::fileapi::{self, Configured};
+use crate::cmake::listing::Listing;
 use crate::cmake::options::Declared;
 use crate::cmake::trace;
 use crate::files::{self, Content};
-use crate::profile::{Loaded, Mend};
+use crate::profile::{Loaded, Profile};
 use crate::recipe::patches::{self, Patched};
 use crate::recipe::{self, Recipe, Request, Upstream};
 use crate::report::Reporter;
@@ -34,12 +34,12 @@ pub struct Unpatched<'a> {
 }
 
 impl Unpatched<'_> {
-    /// Returns the profile with its bundles taken in, and the patches.
+    /// Returns the profile with its bundles taken in, and the patches. `learnt` has more for gpack to write.
     pub fn lay_out(
         &self,
         release: &Release,
         request: &Request,
-        mends: &BTreeSet<Mend>,
+        learnt: &Profile,
         reporter: &dyn Reporter,
     ) -> Result<(Loaded, Patched)> {
         files::empty_dir(&self.tree.with_file_name(""))?;
@@ -48,16 +48,19 @@ impl Unpatched<'_> {
             release.unpack(self.tree)?;
         }
         let mut loaded = self.loaded.clone();
-        loaded.profile.mend.extend(mends);
+        loaded.profile.mend.extend(&learnt.mend);
+        loaded.profile.edit.absorb(&learnt.edit);
         let patched = patches::apply(&mut loaded, request, self.tree, &self.declared, reporter)?;
         Ok((loaded, patched))
     }
 }
 
-fn unused_variables(output: &str) -> Vec<&str> {
+fn unused_variables<'a>(output: &'a str, listing: &Listing) -> Vec<&'a str> {
     let listed = output.split("Manually-specified variables were not used by the project:").nth(1).unwrap_or_default();
     let names = listed.lines().filter(|line| !line.is_empty()).map_while(|line| line.strip_prefix("    "));
-    names.filter(|name| *name != recipe::guess::OLDEST_POLICY).collect()
+    // CMake does not count `if(DEFINED X)` as a use.
+    let is_tested = |name: &str| listing.tested_for_definition().any(|variable| variable == name);
+    names.filter(|name| *name != recipe::guess::OLDEST_POLICY && !is_tested(name)).collect()
 }
 
 /// CMake only warns about a variable that nothing reads, and then builds something else than was asked for.
@@ -86,8 +89,7 @@ fn refuse_unused(recipe: &Recipe, declared: &Declared, unused: &[&str]) -> Resul
 /// Keeps the stages that still hold, and adds one with the packages that none has.
 fn restage(recipe: &mut Recipe) {
     let wanted = recipe.root_packages();
-    let holding = recipe.root_stages.iter().take_while(|stage| stage.iter().all(|package| wanted.contains(package)));
-    let mut stages: Vec<Vec<String>> = holding.cloned().collect();
+    let mut stages = recipe.stages_within(&wanted);
     let new: Vec<String> =
         wanted.into_iter().filter(|package| !stages.iter().flatten().any(|old| old == package)).collect();
     stages.extend((!new.is_empty()).then_some(new));
@@ -144,22 +146,25 @@ pub fn until_ready(
     }
     for _ in 0..ROUNDS {
         restage(recipe);
-        let (pristine, mends) = (files::names(upstream.tree)?, recipe.profile.mend.clone());
+        let (pristine, before) = (files::names(upstream.tree)?, recipe.profile.clone());
         let attempt = attempt(&Site { context, order, recipe, work }, upstream.tree)?;
         let is_moved = attempt
             .configured
             .as_ref()
             .map_or(Ok(false), |configured| correct_layout(recipe, configured, context.reporter))?;
         let is_changed = is_moved || learner.as_mut().map_or(Ok(false), |learner| learner.improve(recipe, &attempt))?;
+        if let (false, Ok(configured)) = (is_changed, &attempt.configured) {
+            recipe.development_needs = development::needs(recipe, &attempt, configured)?;
+        }
         // The next run, and the reading of the licences, must see upstream's files alone.
         let made = files::names(upstream.tree)?.into_iter().filter(|name| !pristine.contains(name));
         made.into_iter().try_for_each(|name| files::remove(&upstream.tree.join(name)))?;
-        if recipe.profile.mend != mends {
+        if recipe.profile.mend != before.mend || recipe.profile.edit != before.edit {
             recipe.patches =
-                unpatched.lay_out(&recipe.release, &order.request, &recipe.profile.mend, context.reporter)?.1.patches;
+                unpatched.lay_out(&recipe.release, &order.request, &recipe.profile, context.reporter)?.1.patches;
         }
         if !is_changed {
-            let (configured, unused) = (attempt.configured?, unused_variables(&attempt.output));
+            let (configured, unused) = (attempt.configured?, unused_variables(&attempt.output, upstream.listing));
             recipe.guessed.retain(|(define, _)| !unused.contains(&define.name.as_str()));
             refuse_unused(recipe, upstream.declared, &unused)?;
             recipe::ensure_used(architectures, recipe.gpus())?;

@@ -44,10 +44,14 @@ fn unrestricted(relation: &str, cpu: Cpu) -> Option<String> {
     (suits_profiles && inside('[', ']').all(suits_cpu)).then(|| text::one_line(&relation[..end]))
 }
 
+/// The build profiles that turn off what only the target can compile.
+fn profiles_beyond_root(recipe: &Recipe) -> Vec<String> {
+    recipe.beyond_root().map(|feature| debian::build_profile(recipe, &feature.name)).collect()
+}
+
 /// What the control file asks for beyond the build tools, a maintainer's additions included.
 fn declared_packages(packaging: &FileSet, recipe: &Recipe) -> Result<Vec<String>> {
-    let switched_off: Vec<String> =
-        recipe.beyond_root().map(|feature| format!("<!{}>", debian::build_profile(recipe, &feature.name))).collect();
+    let switched_off: Vec<String> = profiles_beyond_root(recipe).iter().map(|name| format!("<!{name}>")).collect();
     let cpu = recipe.target.cpu;
     let control = String::from_utf8_lossy(
         &packaging.get("debian/control").context("debian/control is missing; restore it")?.bytes,
@@ -82,13 +86,11 @@ fn as_target(site: &Site<'_>, sandbox: Sandbox) -> Result<Sandbox> {
         &origins.join(&target.distro),
         &Content::plain(format!("Vendor: {}\nParent: Debian\n", target.title)),
     )?;
-    let profiles: Vec<String> =
-        recipe.beyond_root().map(|feature| debian::build_profile(recipe, &feature.name)).collect();
     let directory = sandbox.inside("origins");
     Ok(sandbox
         .with_variable("DPKG_ORIGINS_DIR", directory)
         .with_variable("DEB_VENDOR", &target.title)
-        .with_variable("DEB_BUILD_PROFILES", profiles.join(" ")))
+        .with_variable("DEB_BUILD_PROFILES", profiles_beyond_root(recipe).join(" ")))
 }
 
 fn replace_packaging(tree: &Path, packaging: &FileSet) -> Result<()> {
@@ -166,10 +168,7 @@ impl Packager for Debian {
         let (recipe, workshop) = (site.recipe, site.workshop());
         site.ensure_rehearsable()?;
         let declared = declared_packages(packaging, recipe)?;
-        // The survey's roots serve again, as far as the control file still asks for what is in them.
-        let stages =
-            recipe.root_stages.iter().take_while(|stage| stage.iter().all(|package| declared.contains(package)));
-        let root = workshop.root(&stages.cloned().chain([declared.clone()]).collect::<Vec<_>>())?;
+        let root = workshop.root(&[recipe.stages_within(&declared), vec![declared]].concat())?;
         let sandbox =
             site.compile_sandbox(&root)?.with_variable("DEB_BUILD_OPTIONS", format!("parallel={}", site.jobs()));
         let tree = sandbox.work.join(&recipe.name);

@@ -2,6 +2,7 @@
 
 mod configure;
 mod debian;
+mod development;
 mod learn;
 mod outcome;
 mod packager;
@@ -18,7 +19,7 @@ pub use packager::{Lint, Packager, Workshop, packager, products};
 pub use survey::Survey;
 pub use writer::{Destination, Writer};
 
-use self::packager::{Compiled, Missed, Site};
+use self::packager::{Compiled, Failed, Site};
 use crate::cache::Context;
 use crate::check::abi::Abi;
 use crate::check::{self, Findings, Surroundings};
@@ -86,7 +87,7 @@ pub fn run(context: Context<'_>, order: &Order, goal: Goal) -> Result<Outcome> {
     run_project(context, order, &order.target, goal)
 }
 
-/// Builds, and builds again with more dependencies while the compile misses something that the archive has.
+/// Builds, and builds again while a failed compile shows something that gpack can mend.
 /// `origin` is the target whose archive an `apt:` source comes from.
 fn run_project(context: Context<'_>, order: &Order, origin: &Target, goal: Goal) -> Result<Outcome> {
     let mut order = order.clone();
@@ -95,10 +96,9 @@ fn run_project(context: Context<'_>, order: &Order, origin: &Target, goal: Goal)
             Err(error) => error,
             done => return done,
         };
-        let (known, missed) = (&mut order.request.carried.missed, error.downcast_ref::<Missed>());
-        let Some(Missed(things)) = missed.filter(|missed| !missed.0.is_subset(known)) else { return Err(error) };
-        context.reporter.note(&format!("the compile lacks {}", text::list(things.iter().map(|(_, name)| name))));
-        known.extend(things.iter().cloned());
+        let Some(Failed { lessons, news }) = error.downcast_ref::<Failed>() else { return Err(error) };
+        news.iter().for_each(|lesson| context.reporter.note(lesson));
+        order.request.carried.lessons = lessons.clone();
     }
 }
 
@@ -112,7 +112,8 @@ fn run_once(context: Context<'_>, order: &Order, project: Project, goal: Goal) -
     transaction::recover(&out)?;
     let destination = Destination::open(&out, &order.target, &source)?;
     let mut carried = destination.carried();
-    carried.missed.extend(order.request.carried.missed.iter().cloned());
+    carried.lessons.missed.extend(order.request.carried.lessons.missed.iter().cloned());
+    carried.lessons.edits.absorb(&order.request.carried.lessons.edits);
     let order = &Order { request: Request { carried, ..order.request.clone() }, ..order.clone() };
     let survey = Survey::make(context, order, project)?;
     let (recipe, packager) = (&survey.plan.recipe, packager(&order.target));

@@ -1,6 +1,5 @@
 //! What a package format has to provide for a build, and what all of them share.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,15 +7,16 @@ use std::process::Command;
 use anyhow::{Context as _, Result, bail, ensure};
 use serde::Serialize;
 
-use super::{Order, learn};
+use super::Order;
+use super::learn::complaints;
 use crate::cache::Context;
 use crate::distro::{Format, Target};
 use crate::emit::Input;
 use crate::files::{self, FileSet};
 use crate::packaging::Place;
 use crate::plan::{PartialBuild, Plan, Role};
-use crate::profile::Sought;
 use crate::recipe::Recipe;
+use crate::recipe::patches::Lessons;
 use crate::root::{Isolation, Root, Sandbox};
 use crate::toolchain::Repository;
 use crate::{process, text};
@@ -51,14 +51,17 @@ pub struct Site<'a> {
     pub work: &'a Path,
 }
 
-/// What a failed compile did not find.
+/// What a failed compile has taught.
 #[derive(Debug)]
-pub struct Missed(pub BTreeSet<(Sought, String)>);
+pub struct Failed {
+    pub lessons: Lessons,
+    /// Those of them that are new, in words.
+    pub news: Vec<String>,
+}
 
-impl fmt::Display for Missed {
+impl fmt::Display for Failed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = text::list(self.0.iter().map(|(_, name)| name));
-        write!(f, "gpack finds no package for {names} (`dependencies` in a profile can name one)")
+        f.write_str(&text::list(&self.news))
     }
 }
 
@@ -244,10 +247,7 @@ impl Site<'_> {
         let mut most = 0;
         let mut complaints = String::new();
         let ran = process::run_watched(command, "the build", &self.workshop().log("compile"), &mut |line| {
-            if ["not found", "No such file", "cannot find", "No module named", TESTS_FAILED]
-                .iter()
-                .any(|sign| line.contains(sign))
-            {
+            if line.contains(TESTS_FAILED) || complaints::SIGNS.iter().any(|sign| line.contains(sign)) {
                 complaints.extend([line, "\n"]);
             }
             let counts = line.strip_prefix('[').and_then(|rest| rest.split_once(']')?.0.split_once('/'));
@@ -260,13 +260,28 @@ impl Site<'_> {
                 }
             }
         });
-        ran.map_err(|error| match learn::missed_in(&complaints) {
-            _ if complaints.contains(TESTS_FAILED) => error.context(
+        ran.map_err(|error| self.explain(error, &complaints))
+    }
+
+    fn explain(&self, error: anyhow::Error, output: &str) -> anyhow::Error {
+        if output.contains(TESTS_FAILED) {
+            return error.context(
                 "upstream's tests fail; a profile can add their `dependencies`, or name them under `tests.skip`",
-            ),
-            missed if self.recipe.profile.may_guess() && !missed.is_empty() => error.context(Missed(missed)),
-            _ => error,
-        })
+            );
+        }
+        let (recipe, tree) = (self.recipe, self.work.join("survey").join(&self.recipe.name));
+        let known = Lessons { edits: recipe.profile.edit.clone(), ..self.order.request.carried.lessons.clone() };
+        let lessons = complaints::of_compile(output, &tree, &known, !recipe.asks_for("TEST"));
+        let news = lessons.since(&known);
+        if recipe.profile.may_guess() && !news.is_empty() {
+            return error.context(Failed { lessons, news });
+        }
+        match text::list(complaints::missed_by_compile(output).iter().map(|(_, name)| name)) {
+            names if names.is_empty() || !recipe.profile.may_guess() => error,
+            names => {
+                error.context(format!("gpack finds no package for {names} (`dependencies` in a profile can name one)"))
+            }
+        }
     }
 
     /// Installs a finished build into an empty directory of the sandbox, and returns that.

@@ -15,6 +15,7 @@ use crate::installed::{Installed, Kind};
 use crate::license::Licensing;
 use crate::outline::Outline;
 use crate::plan::{PartialBuild, Plan};
+use crate::profile::Edits;
 use crate::project::Project;
 use crate::recipe::{Recipe, Upstream};
 use crate::text;
@@ -29,6 +30,8 @@ pub struct Survey {
     /// The plugins of backends that only the target itself can build, as the profile names them.
     pub unbuilt: Vec<Installed>,
     pub plan: Plan,
+    /// The edits that no profile gave.
+    pub learnt_edits: Edits,
     /// See [`Project::profile_name`].
     pub profile_name: Option<String>,
 }
@@ -93,8 +96,11 @@ impl Survey {
 
         context.reporter.step(&format!("Preparing {source_name} {}", release.version));
         let tree = work.path.join("survey").join(&name);
-        let mends = if project.loaded.profile.may_guess() { request.carried.mends.clone() } else { Default::default() };
-        project.loaded.profile.mend.extend(mends);
+        let given_edits = project.loaded.profile.edit.clone();
+        if project.loaded.profile.may_guess() {
+            project.loaded.profile.mend.extend(&request.carried.mends);
+            project.loaded.profile.edit.absorb(&request.carried.lessons.edits);
+        }
         let unpatched = Unpatched {
             loaded: project.loaded,
             declared: options::declared(&project.listing),
@@ -121,7 +127,8 @@ impl Survey {
             (installed.unwrap_or_else(|| recipe.layout.arranged(&configured.installed)), unbuilt_plugins(&recipe)?);
         let plan = Plan::make(&recipe, &[installed.as_slice(), &unbuilt].concat(), partial)?;
         recipe.decisions().iter().for_each(|decision| context.reporter.note(decision));
-        Ok(Self { work, tree, configured, installed, unbuilt, plan, profile_name: project.profile_name })
+        let learnt_edits = recipe.profile.edit.beyond(&given_edits);
+        Ok(Self { work, tree, configured, installed, unbuilt, plan, learnt_edits, profile_name: project.profile_name })
     }
 
     pub fn outline(&self, licensing: &Licensing) -> Outline {

@@ -18,7 +18,7 @@ use crate::packaging::{Existing, Merged, Place};
 use crate::patch::stack::Stack;
 use crate::plan::Plan;
 use crate::profile::{Mend, is_profile_file};
-use crate::recipe::patches::Carried;
+use crate::recipe::patches::{Carried, Lessons};
 use crate::record::{Record, Subject, Written};
 use crate::text;
 use crate::transaction::{self, Changes};
@@ -84,7 +84,11 @@ impl Destination {
         let listed = self.stack.iter().flat_map(|stack| &stack.patches).map(|listed| listed.patch.clone());
         let (written, by_hand): (Vec<_>, Vec<_>) = listed.partition(|patch| self.written_patch(&patch.name).is_some());
         Carried {
-            missed: self.record.iter().flat_map(|record| record.subject.missed.clone()).collect(),
+            lessons: self
+                .record
+                .as_ref()
+                .map(|record| Lessons { missed: record.subject.missed.clone(), edits: record.subject.edits.clone() })
+                .unwrap_or_default(),
             mends: written.iter().filter_map(|patch| Mend::of_patch(&patch.name)).collect(),
             refreshed: written
                 .into_iter()
@@ -151,7 +155,8 @@ impl<'a> Writer<'a> {
             allow: recipe.profile.allow.clone(),
             repositories: recipe.repositories(),
             superseded_patches: recipe.superseded_patches.clone(),
-            missed: self.order.request.carried.missed.clone(),
+            missed: self.order.request.carried.lessons.missed.clone(),
+            edits: self.survey.learnt_edits.clone(),
             outline,
         })
     }

@@ -21,13 +21,17 @@ static BASELINE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"=(x86-64|armv8-a|generic|power8|powerpc64le|rv64gc|z196|loongarch64)$").expect("a valid pattern")
 });
 
+/// A static library that is named for its instructions is a part of another, which chooses it at run time.
+static KERNEL_ARCHIVE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)[_-](s?sse\d|avx|amx|fma|f16c)[^/]*\.a$").expect("a valid pattern"));
+
 fn above_baseline(flags: &BTreeSet<String>) -> Vec<&String> {
     flags.iter().filter(|flag| ABOVE_BASELINE.is_match(flag) && !BASELINE.is_match(flag)).collect()
 }
 
 /// Whether all of a file's code may use instructions that some CPUs lack.
 pub fn is_above_baseline(compilation: &Compilation) -> bool {
-    !above_baseline(&compilation.flags).is_empty()
+    !above_baseline(&compilation.flags).is_empty() && !KERNEL_ARCHIVE.is_match(&compilation.path)
 }
 
 pub fn check_cpu_flags(recipe: &Recipe, compilations: &[Compilation], findings: &mut Findings) -> Result<()> {

@@ -16,20 +16,29 @@ use crate::text;
 
 const API: &str = ".cmake/api/v1";
 pub const QUERY: &str = ".cmake/api/v1/query/codemodel-v2";
-const GPU_RUNTIMES: [&str; 5] = ["cuda", "amdhip64", "hip_hcc", "OpenCL", "vulkan"];
+const GPU_RUNTIMES: [&str; 8] = ["cuda", "amdhip64", "hip_hcc", "hsa-runtime", "OpenCL", "vulkan", "ze_loader", "EGL"];
 
 /// What a configured build says about itself.
 #[derive(Debug, Default)]
 pub struct Configured {
     pub installed: Vec<Installed>,
+    /// The files and directories that are installed as they are, each with where it lies while the build is there.
+    pub origins: Vec<(String, PathBuf)>,
     pub compilations: Vec<Compilation>,
     /// The source directories that are part of the build, relative to the top.
     pub directories: Vec<String>,
     pub has_tests: bool,
     /// Whether any installed file gets a run path.
     pub has_run_paths: bool,
-    /// The programs that need a GPU to run.
-    gpu_programs: BTreeSet<String>,
+    /// The programs, by the names of their targets.
+    programs: BTreeMap<String, Program>,
+}
+
+#[derive(Debug)]
+struct Program {
+    /// From the top of the build.
+    path: String,
+    needs_gpu: bool,
 }
 
 /// How one installed file is made.
@@ -167,6 +176,18 @@ pub fn ask(build: &Path) -> Result<()> {
     files::write(&build.join(QUERY), &Content::default())
 }
 
+impl Installer {
+    /// Each source, with the path that it is installed at.
+    fn named(&self, prefix: &str) -> Vec<(&str, String)> {
+        let destination = text::resolve(prefix, &self.destination);
+        let named = self.paths.iter().map(|path| match path {
+            InstalledPath::Plain(from) => (from.as_str(), text::base_name(from)),
+            InstalledPath::Renamed { from, to } => (from.as_str(), to.as_str()),
+        });
+        named.map(|(from, name)| (from, text::resolve(&destination, name))).collect()
+    }
+}
+
 impl Target {
     fn links(&self, name: &str) -> bool {
         self.link.command_fragments.iter().any(|linked| text::base_name(&linked.fragment).starts_with(name))
@@ -179,15 +200,41 @@ impl Target {
 }
 
 impl Configured {
+    /// Each test's name, with the project's programs that it runs.
+    fn tests<'a>(&'a self, calls: &'a [Call]) -> impl Iterator<Item = (&'a str, Vec<&'a Program>)> {
+        calls.iter().filter(|call| call.name == "add_test").filter_map(|call| {
+            let name = call.after("NAME").or(call.arguments.first().map(String::as_str))?;
+            let command = call.arguments.iter().skip(if call.after("NAME").is_some() { 2 } else { 1 });
+            let targets =
+                command.map(|word| text::base_name(word).trim_start_matches("$<TARGET_FILE:").trim_end_matches('>'));
+            Some((name, targets.filter_map(|target| self.programs.get(target)).collect()))
+        })
+    }
+
     /// The tests that run a program for a GPU, or that say by their names that they need one.
     pub fn gpu_tests(&self, calls: &[Call]) -> BTreeSet<String> {
-        let needs_gpu = |call: &Call| {
-            let name = call.after("NAME").or(call.arguments.first().map(String::as_str))?;
-            let says_so = name.to_lowercase().split(['_', '-', '.']).any(|word| ["gpu", "cuda", "hip"].contains(&word));
-            let runs_one = call.arguments.iter().any(|word| self.gpu_programs.contains(text::base_name(word)));
-            (says_so || runs_one).then(|| name.to_owned())
+        let says_so =
+            |name: &str| name.to_lowercase().split(['_', '-', '.']).any(|word| ["gpu", "cuda", "hip"].contains(&word));
+        let tests = self
+            .tests(calls)
+            .filter(|(name, programs)| says_so(name) || programs.iter().any(|program| program.needs_gpu));
+        tests.map(|(name, _)| name.to_owned()).collect()
+    }
+
+    /// The tests that run a program which none of the build's `commands` makes.
+    pub fn unbuilt_tests(&self, calls: &[Call], commands: &str) -> BTreeSet<String> {
+        let made: BTreeSet<&str> = commands.split(" -o ").filter_map(|rest| rest.split_whitespace().next()).collect();
+        let is_unbuilt = |program: &&Program| {
+            // A program with a version is linked under a longer name.
+            let next = made.range(program.path.as_str()..).next();
+            !commands.is_empty()
+                && !program.path.contains(' ')
+                && next.is_none_or(|file| !file.starts_with(&program.path))
         };
-        calls.iter().filter(|call| call.name == "add_test").filter_map(needs_gpu).collect()
+        self.tests(calls)
+            .filter(|(_, programs)| programs.iter().any(is_unbuilt))
+            .map(|(name, _)| name.to_owned())
+            .collect()
     }
 }
 
@@ -208,10 +255,12 @@ pub fn read(build: &Path, prefix: &str, outside: &dyn Fn(&str) -> PathBuf) -> Re
         targets.insert(target.id.clone(), target);
     }
     let mut configured = Configured {
-        gpu_programs: targets
+        programs: targets
             .values()
-            .filter(|target| target.kind == "EXECUTABLE" && target.needs_gpu())
-            .map(|target| target.name.clone())
+            .filter_map(|target| {
+                let path = target.artifacts.first().filter(|_| target.kind == "EXECUTABLE")?.path.clone();
+                Some((target.name.clone(), Program { path, needs_gpu: target.needs_gpu() }))
+            })
             .collect(),
         has_tests: build.join("CTestTestfile.cmake").exists(),
         ..Configured::default()
@@ -238,6 +287,11 @@ pub fn read(build: &Path, prefix: &str, outside: &dyn Fn(&str) -> PathBuf) -> Re
     for (directory, installer) in installers().filter(|(_, installer)| !installer.is_exclude_from_all) {
         let target = targets.get(&installer.target_id);
         let installed = predict(installer, target, prefix, &on_disk, &mut trees);
+        let copied = installer
+            .named(prefix)
+            .into_iter()
+            .filter(|_| ["file", "fileSet", "directory"].contains(&installer.kind.as_str()));
+        configured.origins.extend(copied.map(|(from, path)| (path, on_disk(from))));
         if let (Some(target), Some(first)) = (target, installed.first().filter(|first| first.kind != Kind::LinkerName))
         {
             configured.compilations.push(Compilation {
@@ -282,12 +336,7 @@ fn predict(
     on_disk: &dyn Fn(&str) -> PathBuf,
     trees: &mut Vec<(String, PathBuf)>,
 ) -> Vec<Installed> {
-    let destination = text::resolve(prefix, &installer.destination);
-    let named = installer.paths.iter().map(|path| match path {
-        InstalledPath::Plain(from) => (from.as_str(), text::base_name(from)),
-        InstalledPath::Renamed { from, to } => (from.as_str(), to.as_str()),
-    });
-    let named: Vec<(&str, &str)> = named.collect();
+    let named = installer.named(prefix);
     let kind = match (installer.kind.as_str(), target.map(|target| target.kind.as_str())) {
         ("directory", _) => Kind::Directory,
         ("target", _) if installer.target_install_namelink == "only" => Kind::LinkerName,
@@ -295,7 +344,7 @@ fn predict(
         ("target", Some("MODULE_LIBRARY")) => Kind::Plugin,
         // The reply has no soname, but lists the real file first and the link under the soname after it.
         ("target", Some("SHARED_LIBRARY")) => {
-            Kind::Library { soname: named.last().map_or("", |(_, name)| name).to_owned() }
+            Kind::Library { soname: named.last().map_or("", |(_, path)| text::base_name(path)).to_owned() }
         }
         ("target", _) => Kind::Compiled,
         _ => Kind::Other,
@@ -307,7 +356,7 @@ fn predict(
         files::open(&path).ok()?.take(installed::SHEBANG_LENGTH).read_to_end(&mut start).ok()?;
         Kind::of_script(&start)
     };
-    let files = |(from, name): &(&str, &str)| match (text::resolve(&destination, name), &kind) {
+    let files = |(from, path): &(&str, String)| match (path.clone(), &kind) {
         _ if installer.is_optional && target.is_none() && !on_disk(from).exists() => Vec::new(),
         (path, Kind::Directory) => {
             trees.push((path, on_disk(from)));

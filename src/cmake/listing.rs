@@ -28,7 +28,7 @@ pub struct Statement {
     pub is_conditional: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Place {
     pub file: String,
     pub line: usize,
@@ -113,13 +113,28 @@ impl Listing {
         self.statements.iter().filter(move |statement| statement.command.name == name)
     }
 
-    /// The conditions around a chain of calls, outermost first.
-    pub fn guards_of(&self, places: &[Place]) -> Vec<String> {
+    /// The arguments of all commands.
+    pub fn arguments(&self) -> impl Iterator<Item = &String> {
+        self.statements.iter().flat_map(|statement| &statement.command.arguments)
+    }
+
+    /// The variables that conditions test with `DEFINED`.
+    pub fn tested_for_definition(&self) -> impl Iterator<Item = &str> {
+        let guards = self.statements.iter().filter_map(|statement| statement.command.guards.last());
+        guards.flat_map(|guard| guard.split("DEFINED ").skip(1)).filter_map(|rest| rest.split([' ', ')']).next())
+    }
+
+    pub fn at(&self, place: &Place) -> Option<&Statement> {
         let indexed =
             |(index, statement): (usize, &Statement)| ((statement.file.clone(), statement.command.line), index);
         let by_place = self.by_place.get_or_init(|| self.statements.iter().enumerate().map(indexed).collect());
-        let statements = places.iter().filter_map(|place| by_place.get(&(place.file.clone(), place.line)));
-        let guards = statements.flat_map(|index| self.statements[*index].command.guards.iter().cloned());
+        by_place.get(&(place.file.clone(), place.line)).map(|index| &self.statements[*index])
+    }
+
+    /// The conditions around a chain of calls, outermost first.
+    pub fn guards_of(&self, places: &[Place]) -> Vec<String> {
+        let statements = places.iter().filter_map(|place| self.at(place));
+        let guards = statements.flat_map(|statement| statement.command.guards.iter().cloned());
         guards.collect::<indexmap::IndexSet<_>>().into_iter().collect()
     }
 

@@ -14,7 +14,7 @@ use crate::files::{self, Content};
 use crate::text;
 
 /// What the names of the commands worth keeping begin with.
-const KEPT: [&str; 9] = [
+const KEPT: [&str; 10] = [
     "find_",
     "pkg_",
     "project",
@@ -24,6 +24,7 @@ const KEPT: [&str; 9] = [
     "execute_process",
     "file",
     "add_test",
+    "add_subdirectory",
 ];
 
 #[derive(Debug)]

@@ -6,7 +6,7 @@ use super::{Stanza, build_profile, package_name, paragraphs};
 use crate::distro::Cpu;
 use crate::emit::Input;
 use crate::installed::Kind;
-use crate::plan::{Package, Plan, Role};
+use crate::plan::{Package, Plan, PlannedFile, Role};
 use crate::profile::Strength;
 use crate::recipe::Recipe;
 use crate::text;
@@ -106,8 +106,12 @@ fn binary(input: &Input<'_>, package: &Package, source_section: &str) -> Stanza 
     } else {
         cpu_list(cpus)
     };
+    let serves_one_cpu = |file: &PlannedFile| {
+        let is_for_builds = [".cmake", ".pc", ".a"].iter().any(|ending| file.path.ends_with(ending));
+        file.kind == Kind::Plugin || (is_for_builds && text::below(&file.path, &recipe.layout.libdir).is_some())
+    };
     let multi_arch = match package.role {
-        Role::Tools if package.files.iter().all(|file| file.kind != Kind::Plugin) => "foreign",
+        Role::Tools if !package.files.iter().any(serves_one_cpu) => "foreign",
         _ if package.independent => "foreign",
         _ if package.coinstallable => "same",
         _ => "",

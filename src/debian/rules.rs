@@ -10,6 +10,8 @@ use crate::{emit, text};
 
 const BUILD_DIRECTORY: &str = "obj-$(DEB_HOST_GNU_TYPE)";
 
+const TARGETS: [&str; 3] = ["binary", "build", "clean"];
+
 /// Text in a recipe line, where only `$` is make's.
 fn in_recipe(text: &str) -> String {
     text::shell_word(text).replace('$', "$$")
@@ -206,11 +208,17 @@ fn excluding<'a>(command: &str, why: &str, names: impl IntoIterator<Item = &'a s
 
 pub fn write(plan: &Plan) -> String {
     let recipe = &plan.recipe;
-    let mut blocks = vec![
-        settings(recipe),
-        format!("%:\n\tdh $@ {}\n", build_system(recipe)),
-        "override_dh_auto_configure:\n\tdh_auto_configure -- $(CMAKE_OPTIONS)\n".to_owned(),
-    ];
+    let mut blocks = vec![settings(recipe), format!("%:\n\tdh $@ {}\n", build_system(recipe))];
+    let shadowed: Vec<&str> =
+        TARGETS.into_iter().filter(|target| recipe.top_names.iter().any(|name| name == target)).collect();
+    blocks.extend((!shadowed.is_empty()).then(|| {
+        format!(
+            "# make would take upstream's file of that name for the result.\n.PHONY: {0}\n{0}:\n\tdh $@ {1}\n",
+            shadowed.join(" "),
+            build_system(recipe)
+        )
+    }));
+    blocks.push("override_dh_auto_configure:\n\tdh_auto_configure -- $(CMAKE_OPTIONS)\n".to_owned());
     blocks.extend(building(plan));
     blocks.extend(after_installing(plan));
     let owners: BTreeSet<String> =

@@ -7,6 +7,8 @@ use crate::text;
 /// The languages whose compilers do not come with the build tools.
 const COMPILERS: [(&str, &str); 3] = [("CUDA", "nvcc"), ("HIP", "hipcc"), ("Fortran", "gfortran")];
 
+pub const ROCM: &str = "rocm";
+
 #[derive(Clone, Debug)]
 pub struct Lookup {
     pub kind: Sought,
@@ -15,8 +17,11 @@ pub struct Lookup {
     /// The variable that gets the result of a search for a file.
     pub variable: Option<String>,
     pub required: bool,
-    /// It is told to look in ROCm's own directory, which has an LLVM of its own.
-    pub is_in_rocm: bool,
+    /// What tells several of one name apart: the major version that it asks for, or `rocm` if it is told to look in
+    /// ROCm's own directory, which has an LLVM of its own.
+    pub flavour: Option<String>,
+    /// The subdirectories in which it looks too.
+    pub suffixes: Vec<String>,
     pub guards: Vec<String>,
     pub place: Place,
 }
@@ -53,6 +58,10 @@ fn module_name(requirement: &str) -> &str {
 /// What one command looks for. Names that still hold a variable are left out.
 pub fn of_command(command: &str, arguments: &[&str], place: &Place) -> Vec<Lookup> {
     let Some((first, rest)) = arguments.split_first() else { return Vec::new() };
+    let after = |keyword: &str| -> Vec<&str> {
+        rest.iter().copied().skip_while(|word| *word != keyword).skip(1).take_while(|word| !is_keyword(word)).collect()
+    };
+    let major = rest.first().and_then(|version| version.split('.').next()).filter(|major| major.parse::<u32>().is_ok());
     let lookup = |kind: Sought, names: Vec<&str>, variable: Option<String>| {
         let is_spelt_out = |name: &&str| !name.is_empty() && !name.contains(['$', '@', '{', '}']);
         let names: Vec<String> = names.into_iter().filter(is_spelt_out).map(str::to_owned).collect();
@@ -62,16 +71,16 @@ pub fn of_command(command: &str, arguments: &[&str], place: &Place) -> Vec<Looku
             names,
             variable,
             required,
-            is_in_rocm: arguments.iter().any(|word| word.starts_with("/opt/rocm")),
+            flavour: major
+                .or(arguments.iter().any(|word| word.starts_with("/opt/rocm")).then_some(ROCM))
+                .map(str::to_owned),
+            suffixes: after("PATH_SUFFIXES").into_iter().map(str::to_owned).collect(),
             guards: Vec::new(),
             place: place.clone(),
         })
     };
     let of_file = |kind: Sought| {
-        let names = match rest.iter().position(|word| *word == "NAMES") {
-            Some(at) => rest[at + 1..].iter().copied().take_while(|word| !is_keyword(word)).collect(),
-            None => rest.iter().copied().take(1).collect(),
-        };
+        let names = if rest.contains(&"NAMES") { after("NAMES") } else { rest.iter().copied().take(1).collect() };
         Vec::from_iter(lookup(kind, names, Some((*first).to_owned())))
     };
     let modules = || rest.iter().copied().filter(|word| !is_keyword(word)).map(module_name);

@@ -62,8 +62,8 @@ impl Table {
                 .iter()
                 .find(|(_, entry)| entry.found_as.get(&lookup.kind).is_some_and(|names| names.iter().any(is_it)))
         };
-        let of_rocm = lookup.is_in_rocm.then(|| format!("rocm/{}", lookup.names[0]));
-        of_rocm.iter().chain(&lookup.names).find_map(entry_for).map(|(name, entry)| (name.as_str(), entry))
+        let flavoured = lookup.flavour.as_ref().map(|flavour| format!("{flavour}/{}", lookup.names[0]));
+        flavoured.iter().chain(&lookup.names).find_map(entry_for).map(|(name, entry)| (name.as_str(), entry))
     }
 
     /// What `--with` calls the thing that a search is for.

@@ -1,5 +1,6 @@
 //! Asks Debian's archive which package has a file that a build looks for.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 use std::time::Duration;
 
@@ -97,8 +98,13 @@ fn stem(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphabetic).collect()
 }
 
-/// How like its name is to one of the stems, the best first, if at all.
-fn likeness(package: &Listed, stems: &[String], kind: Sought) -> Option<(usize, bool, usize)> {
+/// How like its name is to one of the stems, the best first, if at all. `sources` have a package of that very name.
+fn likeness(
+    package: &Listed,
+    stems: &[String],
+    sources: &BTreeSet<&str>,
+    kind: Sought,
+) -> Option<(usize, bool, usize)> {
     let is_for_building = ["-dev", "-headers"].iter().any(|ending| package.name.ends_with(ending));
     let suits = match kind {
         Sought::PythonModule => package.name.starts_with("python3-"),
@@ -108,7 +114,9 @@ fn likeness(package: &Listed, stems: &[String], kind: Sought) -> Option<(usize, 
     let rank = |sought: &String| {
         let is_related =
             suits && sought.len() > 2 && (name.contains(sought) || (name.len() > 3 && sought.starts_with(&name)));
-        [name == *sought, suits && source == *sought, is_related].iter().position(|holds| *holds)
+        [name == *sought, suits && (source == *sought || sources.contains(package.source.as_str())), is_related]
+            .iter()
+            .position(|holds| *holds)
     };
     Some((stems.iter().filter_map(rank).min()?, !suits, package.name.len()))
 }
@@ -200,9 +208,11 @@ impl<'a> Providers<'a> {
         let without_ending = text::base_name(name).split('.').next().unwrap_or_default();
         let stems = [name.split('/').next().filter(|_| name.contains('/')), Some(without_ending)];
         let stems: Vec<String> = stems.into_iter().flatten().map(stem).collect();
+        let namesakes = self.packages.iter().filter(|package| stems.contains(&stem(&package.name)));
+        let sources: BTreeSet<&str> = namesakes.map(|package| package.source.as_str()).collect();
         let others = self.packages.iter().filter(|package| package.source != self.project);
         let mut alike: Vec<_> =
-            others.filter_map(|package| Some((likeness(package, &stems, kind)?, package))).collect();
+            others.filter_map(|package| Some((likeness(package, &stems, &sources, kind)?, package))).collect();
         alike.sort_by_key(|(likeness, _)| *likeness);
         for (_, package) in alike.into_iter().take(CANDIDATES) {
             if let Some(provider) = provider_in(&Self::contents(apt, package)?, kind, name)? {

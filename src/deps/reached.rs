@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::lookups::{Lookup, of_command};
+use super::lookups::{Lookup, ROCM, of_command};
 use crate::cmake::listing::{Listing, Place};
 use crate::cmake::options::truth;
 use crate::cmake::trace::Call;
@@ -20,8 +20,16 @@ impl Reached {
     /// A search that the project does not make, but should.
     pub fn unmet(kind: Sought, name: &str) -> Self {
         let (names, place) = (vec![name.to_owned()], Place::default());
-        let lookup =
-            Lookup { kind, names, variable: None, required: true, is_in_rocm: false, guards: Vec::new(), place };
+        let lookup = Lookup {
+            kind,
+            names,
+            variable: None,
+            required: true,
+            flavour: None,
+            suffixes: Vec::new(),
+            guards: Vec::new(),
+            place,
+        };
         Self { lookup, is_met: false, parts: Vec::new() }
     }
 
@@ -52,13 +60,18 @@ pub fn reached(
     has_module: &dyn Fn(&str) -> bool,
     listing: &Listing,
 ) -> Vec<Reached> {
+    let is_rocms_tools = |call: &Call| {
+        call.arguments.first().is_some_and(|name| ["ROCM", "ROCmCMakeBuildTools"].contains(&name.as_str()))
+    };
+    let is_of_rocm = calls.iter().filter(|call| call.name == "find_package").any(is_rocms_tools);
     let mut by_call = BTreeMap::<usize, Vec<Reached>>::new();
     for (index, call) in calls.iter().enumerate() {
         let words: Vec<&str> = call.arguments.iter().map(String::as_str).collect();
         let lookups = of_command(&call.name, &words, call.place());
         let lookups = lookups.into_iter().filter(|lookup| call.is_own || call.within.is_some() || lookup.required);
         for lookup in lookups {
-            let lookup = Lookup { guards: listing.guards_of(&call.places), ..lookup };
+            let flavour = lookup.flavour.or(is_of_rocm.then(|| ROCM.to_owned()));
+            let lookup = Lookup { guards: listing.guards_of(&call.places), flavour, ..lookup };
             let found = Reached { is_met: is_met(call, &lookup, cache, has_module), lookup, parts: Vec::new() };
             match call.within.and_then(|outer| by_call.get_mut(&outer)?.first_mut()) {
                 Some(outer) => outer.parts.push(found),

@@ -61,6 +61,25 @@ fn read_notices(root: &Path) -> Result<BTreeMap<String, Notice>> {
     names.into_par_iter().map(|name| Ok((name.clone(), notice::read(&root.join(name))?))).collect()
 }
 
+fn is_compiled(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| COMPILED.contains(&extension))
+}
+
+/// The licence that most sources state themselves, if its text is in the tree too, as in a `LICENSES` folder.
+fn prevailing(notices: &BTreeMap<String, Notice>) -> Option<(License, Holders)> {
+    let sources: Vec<&Notice> =
+        notices.iter().filter(|(name, _)| is_compiled(name)).map(|(_, notice)| notice).collect();
+    let stating = |license: &License| -> Vec<&&Notice> {
+        sources.iter().filter(|notice| notice.license.as_ref() == Some(license)).collect()
+    };
+    let mut texts =
+        notices.values().filter(|notice| notice.text.is_some()).filter_map(|notice| notice.license.as_ref());
+    let license = texts.find(|license| stating(license).len() * 2 > sources.len())?;
+    let mut holders = Holders::default();
+    stating(license).iter().for_each(|notice| holders.merge(&notice.holders));
+    Some((license.clone(), holders))
+}
+
 /// What the licence files of each directory say about everything below it.
 fn directory_defaults(
     notices: &BTreeMap<String, Notice>,
@@ -75,6 +94,9 @@ fn directory_defaults(
             *all = all.and(license);
             holders.merge(&notice.holders);
         }
+    }
+    if !defaults.contains_key("") {
+        defaults.extend(prevailing(notices).map(|found| (String::new(), found)));
     }
     if let Some(stated) = &profile.license {
         let license = License::parse(stated)
@@ -150,7 +172,7 @@ impl Licensing {
                     self.texts.insert((*only).to_owned(), notice::without_heading(text));
                 }
             }
-        } else if name.rsplit_once('.').is_some_and(|(_, extension)| COMPILED.contains(&extension)) {
+        } else if is_compiled(name) {
             self.by_cmake_directory.entry(home).or_default().insert(license.clone());
         }
     }

@@ -203,7 +203,9 @@ pub fn is_license_file(name: &str) -> bool {
 }
 
 pub fn read(path: &Path) -> Result<Notice> {
-    let is_license_file = is_license_file(&path.file_name().unwrap_or_default().to_string_lossy());
+    // The REUSE convention names each text after its licence.
+    let is_listed = path.parent().is_some_and(|directory| directory.ends_with("LICENSES"));
+    let is_license_file = is_listed || is_license_file(&path.file_name().unwrap_or_default().to_string_lossy());
     let mut bytes = Vec::new();
     files::open(path)?.take(FILE_LIMIT).read_to_end(&mut bytes)?;
     let (head, rest) = bytes.split_at(bytes.len().min(if is_license_file { LICENSE_FILE_LIMIT } else { HEAD }));

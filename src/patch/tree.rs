@@ -45,6 +45,10 @@ impl Tree {
         path.exists().then(|| Content::read(&path)).transpose()
     }
 
+    pub fn has_directory(&self, name: &str) -> bool {
+        self.root.join(name).symlink_metadata().is_ok_and(|found| found.is_dir())
+    }
+
     pub fn changed(&self) -> impl Iterator<Item = &str> {
         self.changes.keys().map(String::as_str)
     }

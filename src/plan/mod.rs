@@ -14,7 +14,7 @@ pub use selectors::Selector;
 
 use crate::distro::Cpu;
 use crate::error::WorkFailed;
-use crate::installed::{Installed, Kind};
+use crate::installed::{Installed, Kind, prints_build_flags};
 use crate::profile::Strength;
 use crate::recipe::{Feature, Recipe};
 use crate::text;
@@ -62,7 +62,7 @@ pub struct Package {
     pub relations: Vec<(Strength, Role)>,
     /// Outside packages, each a list of alternatives.
     pub wants: Vec<(Strength, Vec<String>)>,
-    /// The same files on every CPU.
+    /// The same files on every CPU, and no need for a package of the same CPU.
     pub independent: bool,
     /// Its builds for several CPUs can be installed together.
     pub coinstallable: bool,
@@ -198,7 +198,10 @@ impl Plan {
             // A manifest that the packaging has pointed at its plugin names the library directory.
             let is_pointed =
                 recipe.layout.loaded.loose.iter().any(|plugin| plugin.manifest.as_ref() == Some(&file.path));
-            matches!(file.kind, Kind::Other | Kind::Directory | Kind::Script { .. }) && !in_libdir(file) && !is_pointed
+            matches!(file.kind, Kind::Other | Kind::Directory | Kind::Script { .. })
+                && !in_libdir(file)
+                && !is_pointed
+                && !prints_build_flags(&file.path, &file.kind)
         };
         let (selectors, directories) = index.select(role, files);
         let (summary, description) = wording::describe(recipe, role, files, roles);
@@ -221,10 +224,17 @@ impl Plan {
                 .into_iter()
                 .filter_map(|(strength, packages)| Some((strength, packages.filter(|list| !list.is_empty())?)))
                 .chain(interpreters(files).into_iter().map(|package| (Strength::Depends, vec![package.to_owned()])))
+                .chain(
+                    recipe
+                        .development_needs
+                        .iter()
+                        .filter(|_| *role == Role::Development)
+                        .map(|package| (Strength::Depends, vec![package.clone()])),
+                )
                 .collect(),
             independent: !matches!(role, Role::Backend(_))
                 && files.iter().all(is_portable)
-                && !(*role == Role::Development && self.core.is_library()),
+                && !(*role == Role::Development && (self.core.is_library() || !recipe.development_needs.is_empty())),
             coinstallable: *role != Role::Tools && files.iter().all(|file| in_libdir(file) || is_portable(file)),
         }
     }

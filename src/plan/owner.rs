@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::Role;
-use crate::installed::{Installed, Kind, split_soname};
+use crate::installed::{Installed, Kind, prints_build_flags, split_soname};
 use crate::pattern::Pattern;
 use crate::profile::Placement;
 use crate::recipe::Recipe;
@@ -142,6 +142,9 @@ impl<'a> Rules<'a> {
             }
             Kind::Library { soname } => (self.library_package(soname), "shared library"),
             Kind::PluginLink { soname } => (self.library_package(soname), "makes the library a plugin too"),
+            Kind::LinkerName if !self.has_headers && text::parent(&file.path) != self.recipe.layout.libdir => {
+                (self.core.clone(), "with no headers to build against, it is a name for dlopen")
+            }
             Kind::LinkerName => (Role::Development, "the linker's name for a library"),
             Kind::Plugin
                 if self.core_plugins.is_empty()
@@ -154,6 +157,9 @@ impl<'a> Rules<'a> {
                 (backend(name.rsplit(['-', '_']).next().unwrap_or(name)), "plugin that the core works without")
             }
             Kind::Program => (Role::Tools, "program"),
+            kind if self.has_headers && prints_build_flags(&file.path, kind) => {
+                (Role::Development, "prints the flags for building")
+            }
             _ => return None,
         };
         Some((Some(role), reason))

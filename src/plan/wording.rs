@@ -8,13 +8,14 @@ use crate::text;
 /// More programs than this are counted, not named.
 const PROGRAMS_NAMED: usize = 6;
 
-fn programs(files: &[PlannedFile]) -> String {
+fn programs(files: &[PlannedFile], roles: &[Role]) -> String {
     let names: Vec<&str> = files
         .iter()
         .filter(|file| text::parent(&file.path).ends_with("bin"))
         .map(|file| text::base_name(&file.path))
         .collect();
     match &names[..] {
+        [] if roles == [Role::Tools] => "all of its files".to_owned(),
         [] => "the programs".to_owned(),
         [only] => format!("the {only} program"),
         [first @ .., last] if names.len() <= PROGRAMS_NAMED => format!("the programs {} and {last}", text::list(first)),
@@ -25,7 +26,7 @@ fn programs(files: &[PlannedFile]) -> String {
 pub fn describe(recipe: &Recipe, role: &Role, files: &[PlannedFile], roles: &[Role]) -> (String, String) {
     let name = &recipe.name;
     let (label, contents) = match role {
-        Role::Tools => ("programs".to_owned(), format!("This package contains {}.", programs(files))),
+        Role::Tools => ("programs".to_owned(), format!("This package contains {}.", programs(files, roles))),
         Role::Library { name: library, .. } if roles.iter().filter(|role| role.is_library()).count() > 1 => {
             (format!("lib{library}"), format!("This package contains the shared library lib{library}."))
         }

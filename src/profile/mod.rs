@@ -79,6 +79,8 @@ pub struct Profile {
     pub patches: Vec<PatchEntry>,
     /// Patches for gpack to write itself. While it may guess, it adds those that the build shows the need for.
     pub mend: BTreeSet<Mend>,
+    /// Small changes to the source, for which gpack writes the patches. While it may guess, it adds its own.
+    pub edit: Edits,
     /// What `--with` and `--without` switch.
     pub features: IndexMap<String, Feature>,
     /// Installed files that gpack would place wrongly: a pattern, and the kind of package it belongs in.
@@ -174,6 +176,17 @@ pub enum Mend {
     NativeCode,
     Werror,
     VendorPaths,
+    InstallRules,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
+pub struct Edits {
+    /// The `add_subdirectory` commands to take out: the directory as written, from the top of the tree, and the command
+    /// to put in its place, or `""`.
+    pub subdirectories: BTreeMap<String, String>,
+    /// The headers that sources use without including them: the file, and names such as `cstdint`.
+    pub includes: BTreeMap<String, BTreeSet<String>>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -20,12 +20,13 @@ use crate::toolchain::version_key;
 pub const VENDOR_PREFIXES: [&str; 2] = ["/opt/rocm", "/usr/local/cuda"];
 /// Only CMake 4 reads this, so an older one calls it unused.
 pub const OLDEST_POLICY: &str = "CMAKE_POLICY_VERSION_MINIMUM";
+const BUILD_TYPE: &str = "CMAKE_BUILD_TYPE";
 const SUMMARY_WIDTH: usize = 56;
 
 static MARKUP: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])|<[^>]*>|[*`]").expect("a valid pattern"));
 static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(.{1,60}? (is|are|provides|contains|implements|stands for [^,]+,) )?((an?|the) )?")
+    Regex::new(r"(?i)^(.{1,60}? (is|are|provides|contains|implements|stands for [^,]+,) |welcome to )?((an?|the) )?")
         .expect("a valid pattern")
 });
 
@@ -44,7 +45,7 @@ pub struct About {
 }
 
 /// The value after `keyword` in the top `project` command, or its name if there is no keyword.
-fn project_argument(listing: &Listing, keyword: Option<&str>) -> Option<String> {
+pub(super) fn project_argument(listing: &Listing, keyword: Option<&str>) -> Option<String> {
     let arguments = &listing.commands("project").next()?.command.arguments;
     let index = keyword.map_or(Some(0), |keyword| Some(arguments.iter().position(|word| word == keyword)? + 1))?;
     arguments.get(index).filter(|value| !value.contains("${")).cloned()
@@ -91,6 +92,17 @@ fn introduction(upstream: &Upstream<'_>) -> Option<String> {
     has_words(5).or(has_words(2)).cloned()
 }
 
+/// What upstream says about itself to CPack or pkg-config.
+fn told_to_tools(upstream: &Upstream<'_>) -> Option<String> {
+    let constants = upstream.listing.constants();
+    let to_cpack = constants.get("CPACK_PACKAGE_DESCRIPTION_SUMMARY").map(|summary| (*summary).to_owned());
+    let to_pkg_config = upstream.listing.templates.iter().filter_map(|name| {
+        let template = text::read(&upstream.tree.join(name), MIB).ok()?;
+        template.lines().find_map(|line| line.strip_prefix("Description:")).map(text::one_line)
+    });
+    to_cpack.into_iter().chain(to_pkg_config).find(|told| !told.is_empty() && !told.contains(['@', '$']))
+}
+
 /// The gist of a first sentence, short enough to leave room for a package's role.
 fn headline(sentence: &str, name: &str) -> String {
     let gist = |sentence| INTRODUCTION.replace(sentence, "");
@@ -127,8 +139,9 @@ pub fn about(profile: &Profile, upstream: &Upstream<'_>) -> Result<About> {
     let stated = project_argument(upstream.listing, Some("DESCRIPTION"));
     let description =
         profile.description.clone().or_else(|| introduction(upstream)).or(stated.clone()).or(profile.summary.clone());
+    let description = description.or_else(|| told_to_tools(upstream));
     let description = description.with_context(|| {
-        format!("{} says what it is neither in a README nor in `project(DESCRIPTION)`; give `summary` and `description` in a profile", upstream.name)
+        format!("{} says what it is neither in a README, nor in `project(DESCRIPTION)`, nor to CPack or pkg-config; give `summary` and `description` in a profile", upstream.name)
     })?;
     let summary = profile
         .summary
@@ -155,6 +168,18 @@ pub fn instruction_sets(declared: &Declared) -> impl Iterator<Item = &str> {
         .map(|option| option.name.as_str())
 }
 
+/// Returns whether none was set. debhelper's own is `None`.
+pub fn name_build_type(recipe: &mut Recipe) -> bool {
+    let is_free = recipe.is_free(BUILD_TYPE);
+    if is_free {
+        recipe.guess(
+            Define::text(BUILD_TYPE, "RelWithDebInfo"),
+            "upstream or a dependency knows only CMake's own build types",
+        );
+    }
+    is_free
+}
+
 /// The optional dependencies that are worth having whenever upstream looks for them.
 pub fn always_wanted() -> Result<Vec<String>> {
     embedded::table("wanted.yaml")
@@ -164,7 +189,7 @@ pub fn always_wanted() -> Result<Vec<String>> {
 pub fn switches(recipe: &Recipe, upstream: &Upstream<'_>) -> Result<Vec<(Define, String)>> {
     let (declared, listing) = (upstream.declared, upstream.listing);
     let guesses: Vec<Guess> = embedded::table("guesses.yaml")?;
-    let names = regex::RegexSet::new(guesses.iter().map(|guess| &guess.name))?;
+    let names = regex::RegexSet::new(guesses.iter().map(|guess| format!("(?i){}", guess.name)))?;
     // CMake and its modules read these whether or not upstream declares them.
     let undeclared = [("BUILD_SHARED_LIBS", "OFF"), ("BUILD_TESTING", "ON")]
         .into_iter()

@@ -1,6 +1,9 @@
 //! Where libraries, headers and plugins go, and the CMake variables that put them there.
 
+use std::sync::LazyLock;
+
 use anyhow::{Result, ensure};
+use regex::Regex;
 
 use super::loaded::Loaded;
 use super::{Define, Upstream, Value, check_package_name};
@@ -8,6 +11,9 @@ use crate::cmake::fileapi::Configured;
 use crate::distro::{Format, Target};
 use crate::installed::{Installed, Kind, split_soname};
 use crate::profile::Profile;
+
+static PLUGIN_OPTION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(^|_)(BACKEND|PLUGIN)S?_?(INSTALL_)?(DIR|PATH)$").expect("a valid pattern"));
 
 /// What the RPM distributions' `%cmake` set in different ways or not at all, and what a spec says instead.
 /// Without a value, upstream's own default holds.
@@ -40,6 +46,8 @@ pub struct Layout {
     /// Upstream declares CMake's directories as paths, which makes a value without a type absolute.
     needs_types: bool,
     plugin_option: Option<String>,
+    /// The cache variable whose name suggests that it takes the plugin directory.
+    likely_plugin_option: Option<String>,
     plugin_directory: String,
 }
 
@@ -48,7 +56,7 @@ impl Layout {
     pub fn new(upstream: &Upstream<'_>, profile: &Profile, target: &Target, version: &str) -> Result<Self> {
         let name = upstream.name;
         let is_read = |variable: &&str| {
-            let mut words = upstream.listing.statements.iter().flat_map(|statement| &statement.command.arguments);
+            let mut words = upstream.listing.arguments();
             let full = variable.replace("CMAKE_INSTALL_", "CMAKE_INSTALL_FULL_");
             words.any(|word| word.split(['{', '}']).any(|part| part == *variable || part == full))
         };
@@ -70,12 +78,20 @@ impl Layout {
                 .collect(),
             needs_types: upstream.declared.get("CMAKE_INSTALL_LIBDIR").is_some_and(|option| option.kind == "PATH"),
             plugin_option: plugins.option,
+            likely_plugin_option: upstream.declared.keys().find(|name| PLUGIN_OPTION.is_match(name)).cloned(),
             plugin_directory,
         })
     }
 
     /// The layout that suits the libraries which CMake is about to install.
     pub fn corrected(&self, profile: &Profile, configured: &Configured) -> Result<Self> {
+        let is_among_programs =
+            |file: &Installed| file.kind == Kind::Plugin && crate::text::parent(&file.path) == "/usr/bin";
+        let is_unplaced =
+            profile.may_guess() && self.plugin_option.is_none() && configured.installed.iter().any(is_among_programs);
+        if let Some(option) = self.likely_plugin_option.clone().filter(|_| is_unplaced) {
+            return Self { plugin_option: Some(option), ..self.clone() }.corrected(profile, configured);
+        }
         let may_infer = profile.may_guess() && self.plugin_option.is_none() && !self.private;
         let loaded = if may_infer { Loaded::of(configured, &self.libdir) } else { Loaded::default() };
         let installed = Self { loaded: loaded.clone(), ..self.clone() }.arranged(&configured.installed);

@@ -14,6 +14,17 @@ impl Recipe {
             || self.profile.features.values().any(|feature| feature.options.contains_key(variable))
     }
 
+    /// Whether neither a person nor gpack has set a variable.
+    pub fn is_free(&self, variable: &str) -> bool {
+        !self.is_chosen(variable) && self.guessed.iter().all(|(define, _)| define.variable() != variable)
+    }
+
+    /// Returns whether that is new.
+    pub fn replace_subdirectory(&mut self, directory: &str, command: &str) -> bool {
+        let replaced = &mut self.profile.edit.subdirectories;
+        !replaced.contains_key(directory) && replaced.insert(directory.to_owned(), command.to_owned()).is_none()
+    }
+
     /// Whether a person has turned on a switch with this word in its name.
     pub fn asks_for(&self, word: &str) -> bool {
         let mut chosen = self.options.iter().chain(self.features.iter().flat_map(|feature| &feature.defines));
@@ -84,14 +95,17 @@ impl Recipe {
             .map(|(define, reason)| format!("chose {}: {reason}", define.argument("", "", str::to_owned)));
         let loaded = &self.layout.loaded;
         let plugins: Vec<&String> = loaded.loose.iter().map(|plugin| &plugin.file).chain(&loaded.versioned).collect();
+        let plugin_option = self.layout.plugins().map(|(option, _)| option).filter(|_| self.profile.plugins.is_none());
         let lists = [
             ("taken for plugins, since nothing links or exports them", text::list(plugins)),
+            ("taken for the plugin directory, by its name", text::list(plugin_option)),
             ("tests left out, since they need a GPU", text::list(&self.gpu_tests)),
+            ("tests left out, since the build does not make their programs", text::list(&self.unbuilt_tests)),
             ("optional, and off unless --with names them", text::list(&self.offered)),
         ];
         let lists =
             lists.into_iter().filter(|(_, list)| !list.is_empty()).map(|(label, list)| format!("{label}: {list}"));
-        added.chain(toolchains).chain(chosen).chain(lists).collect()
+        added.chain(toolchains).chain(chosen).chain(self.profile.edit.in_words()).chain(lists).collect()
     }
 
     /// Lets a toolchain's compiler take all C++ sources. Returns whether it did not before.

@@ -1,16 +1,13 @@
 //! Patches that gpack writes itself, for what upstream's CMake fixes in place and has no switch for.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, bytes};
 
-use super::{Layout, Upstream, guess};
+use super::{Layout, Upstream, guess, install_rules, rewrite};
 use crate::cmake::listing::{Listing, Statement};
-use crate::files::Content;
 use crate::installed::{Installed, Kind};
-use crate::patch::refresh::{Versions, file_diff};
 use crate::patch::{Patch, Tree};
 use crate::profile::Mend;
 use crate::text;
@@ -29,11 +26,14 @@ static DESTINATION: LazyLock<Regex> = LazyLock::new(|| {
 /// What lives below `lib` on every CPU.
 static NOT_FOR_LIBRARIES: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^/(udev|systemd|firmware|python|[\w-]+\.d\b|\$\{CMAKE_LIBRARY_ARCHITECTURE\})"));
-static PKG_CONFIG_LIBDIR: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^(?<before>libdir *= *[^/\s]+)/lib(?:32|64|@\w+@)?(?<after>/?\r?)$"));
+static PKG_CONFIG_LIBDIR: LazyLock<bytes::Regex> = LazyLock::new(|| {
+    bytes::Regex::new(r"(?m)^(?<before>libdir *= *[^/\s]+)/lib(?:32|64|@\w+@)?(?<after>/?\r?)$")
+        .expect("a valid pattern")
+});
 /// Counts on a library directory that is one level deep.
-static PKG_CONFIG_PREFIX: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^(?<before>prefix *= *)\$\{pcfiledir\}/\.\./\.\./?(?<after>\r?)$"));
+static PKG_CONFIG_PREFIX: LazyLock<bytes::Regex> = LazyLock::new(|| {
+    bytes::Regex::new(r"(?m)^(?<before>prefix *= *)\$\{pcfiledir\}/\.\./\.\./?(?<after>\r?)$").expect("a valid pattern")
+});
 static NATIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r" ?-m(arch|tune|cpu)=native\b"));
 /// nvcc's flag of the same name takes the kind of warning as its next word.
 static WERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)-Werror(?<after>[";>)\r]|$|[ \t]+(?:[^a-z\s]|$))"#));
@@ -55,8 +55,14 @@ const TAKE_FLAGS: [&str; 9] = [
 ];
 
 impl Mend {
-    pub const ALL: [Self; 5] =
-        [Self::LibraryDirectory, Self::PkgConfig, Self::NativeCode, Self::Werror, Self::VendorPaths];
+    pub const ALL: [Self; 6] = [
+        Self::LibraryDirectory,
+        Self::PkgConfig,
+        Self::NativeCode,
+        Self::Werror,
+        Self::VendorPaths,
+        Self::InstallRules,
+    ];
 
     fn words(self) -> (&'static str, &'static str) {
         match self {
@@ -65,6 +71,7 @@ impl Mend {
             Self::NativeCode => ("native-code", "Do not compile for the builder's own CPU"),
             Self::Werror => ("werror", "Do not let a newer compiler's warnings stop the build"),
             Self::VendorPaths => ("vendor-paths", "Link the distribution's GPU libraries"),
+            Self::InstallRules => ("install-rules", "Install the project's libraries, programs and headers"),
         }
     }
 
@@ -72,12 +79,8 @@ impl Mend {
         self.words().0
     }
 
-    pub fn patch_name(self) -> String {
-        format!("gpack-{}.patch", self.name())
-    }
-
     pub fn of_patch(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|mend| mend.patch_name() == name)
+        Self::ALL.into_iter().find(|mend| rewrite::patch_name(mend.name()) == name)
     }
 
     fn edit(self, command: &str, written: &str, is_source: &dyn Fn(&str) -> bool) -> String {
@@ -110,41 +113,23 @@ impl Mend {
 
     /// The patch for a tree, unless it has nothing of the kind. No line moves.
     pub fn patch(self, tree: &Tree, listing: &Listing) -> Result<Option<Patch>> {
-        let mut by_file = BTreeMap::<&str, Vec<&Statement>>::new();
         let is_built =
             |statement: &&Statement| !statement.command.guards.iter().any(|guard| OTHER_SYSTEM.is_match(guard));
-        for statement in listing.statements.iter().filter(|_| self != Self::PkgConfig).filter(is_built) {
-            by_file.entry(&statement.file).or_default().push(statement);
-        }
-        by_file.extend(
-            listing.templates.iter().filter(|_| self == Self::PkgConfig).map(|name| (name.as_str(), Vec::new())),
-        );
-        let mut diffs = Vec::new();
-        for (file, statements) in by_file {
-            let Some(before) = tree.read(file)? else { continue };
-            let Ok(written) = std::str::from_utf8(&before.bytes) else { continue };
-            let is_source = |path: &str| {
-                tree.read(&text::resolve_in_tree(text::parent(file), path)).is_ok_and(|found| found.is_some())
-            };
-            let mut lines: Vec<String> = written.split_inclusive('\n').map(str::to_owned).collect();
-            for command in statements.iter().map(|statement| &statement.command) {
-                let Some(own) = lines.get_mut(command.line - 1..command.last_line) else { continue };
-                let edited = self.edit(&command.name, &own.concat(), &is_source);
-                own.iter_mut().zip(edited.split_inclusive('\n')).for_each(|(line, edited)| edited.clone_into(line));
-            }
-            let mut edited = lines.concat();
-            if self == Self::PkgConfig {
-                edited = PKG_CONFIG_PREFIX.replace_all(&edited, "$before@CMAKE_INSTALL_PREFIX@$after").into_owned();
-                edited = PKG_CONFIG_LIBDIR.replace_all(&edited, "$before/@CMAKE_INSTALL_LIBDIR@$after").into_owned();
-            }
-            let after = Some(Content { bytes: edited.into_bytes(), ..before.clone() });
-            diffs.extend(file_diff(file, &Versions { before: Some(before), after })?);
-        }
-        let header = format!(
-            "Description: {}\n gpack writes this patch anew for each release.\nOrigin: vendor\nForwarded: not-needed\n---\n",
-            self.words().1
-        );
-        Ok((!diffs.is_empty()).then(|| Patch::of_diffs(&self.patch_name(), diffs).with_header(&header)))
+        let rewritten = match self {
+            Self::PkgConfig => rewrite::files(tree, &listing.templates, |_, template| {
+                let edited = PKG_CONFIG_PREFIX.replace_all(template, b"$before@CMAKE_INSTALL_PREFIX@$after");
+                PKG_CONFIG_LIBDIR.replace_all(&edited, b"$before/@CMAKE_INSTALL_LIBDIR@$after").into_owned()
+            })?,
+            Self::InstallRules => install_rules::append(tree, listing)?,
+            _ => rewrite::statements(tree, listing.statements.iter().filter(is_built), |statement, written| {
+                let is_source = |path: &str| {
+                    let path = text::resolve_in_tree(text::parent(&statement.file), path);
+                    tree.read(&path).is_ok_and(|found| found.is_some())
+                };
+                self.edit(&statement.command.name, written, &is_source)
+            })?,
+        };
+        rewrite::patch(self.name(), self.words().1, tree, rewritten)
     }
 }
 
@@ -161,6 +146,7 @@ pub fn needed(layout: &Layout, upstream: &Upstream<'_>, installed: &[Installed],
     let is_needed = |mend: &Mend| match mend {
         Mend::LibraryDirectory => installed.iter().any(is_astray),
         Mend::PkgConfig => has_wrong_template,
+        Mend::InstallRules => installed.is_empty(),
         Mend::NativeCode => NATIVE.is_match(commands),
         Mend::Werror => WERROR.is_match(commands),
         Mend::VendorPaths => guess::VENDOR_PREFIXES.iter().any(|prefix| commands.contains(prefix)),

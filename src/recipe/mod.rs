@@ -1,15 +1,18 @@
 //! A profile resolved against one release, one target and the command line. It has no conditions left.
 
 mod define;
+pub mod edits;
 mod features;
 mod gpu;
 pub mod guess;
+mod install_rules;
 mod layout;
 mod learnt;
 pub mod loaded;
 pub mod mend;
 pub mod optional;
 pub mod patches;
+mod rewrite;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -108,6 +111,8 @@ pub struct Recipe {
     pub homepage: Option<String>,
     /// The directory of the top `CMakeLists.txt`; empty for the top of the tree.
     pub cmake_directory: String,
+    /// The names at the top of the source tree.
+    pub top_names: Vec<String>,
     pub profile: Profile,
     pub target: Target,
     pub release: Release,
@@ -129,6 +134,10 @@ pub struct Recipe {
     pub has_tests: bool,
     /// The tests that a builder cannot run, having no GPU.
     pub gpu_tests: BTreeSet<String>,
+    /// The tests whose programs are no part of the default build.
+    pub unbuilt_tests: BTreeSet<String>,
+    /// The target's packages that the headers and the files for build systems need.
+    pub development_needs: BTreeSet<String>,
     /// The optional dependencies that `--with` and `--without` name, and those that `--with` could add.
     pub wishes: BTreeSet<String>,
     pub unwished: BTreeSet<String>,
@@ -220,6 +229,7 @@ impl Recipe {
             description: about.description,
             homepage: about.homepage,
             cmake_directory: guess::cmake_directory(upstream.listing),
+            top_names: crate::files::names(upstream.tree)?,
             profile: profile.clone(),
             target: target.clone(),
             layout: Layout::new(upstream, profile, target, &release.version)?,
@@ -235,6 +245,8 @@ impl Recipe {
             only: request.choices.only.clone(),
             has_tests: false,
             gpu_tests: BTreeSet::new(),
+            unbuilt_tests: BTreeSet::new(),
+            development_needs: BTreeSet::new(),
             wishes: BTreeSet::new(),
             unwished: BTreeSet::new(),
             offered: BTreeSet::new(),
@@ -363,11 +375,18 @@ impl Recipe {
             .collect()
     }
 
+    /// The leading root stages whose packages are all still wanted, so that their roots serve again.
+    pub fn stages_within(&self, wanted: &[String]) -> Vec<Vec<String>> {
+        let holds = |stage: &&Vec<String>| stage.iter().all(|package| wanted.contains(package));
+        self.root_stages.iter().take_while(holds).cloned().collect()
+    }
+
     /// The tests that the package build leaves out, as a pattern for CTest.
     pub fn skipped_tests(&self) -> Option<String> {
         let names: BTreeSet<String> = self
             .gpu_tests
             .iter()
+            .chain(&self.unbuilt_tests)
             .chain(&self.profile.tests.skip)
             .map(|name| regex::escape(&text::one_line(name)))
             .collect();

@@ -95,10 +95,7 @@ impl Recipe {
     /// Returns whether there was one.
     pub fn avoid(&mut self, guards: &[String], declared: &Declared, reason: &str) -> bool {
         let leading = switches(guards, declared);
-        let is_free = |switch: &str| {
-            !self.is_chosen(switch) && self.guessed.iter().all(|(define, _)| define.variable() != switch)
-        };
-        let free = leading.into_iter().rfind(|(switch, _)| is_free(switch));
+        let free = leading.into_iter().rfind(|(switch, _)| self.is_free(switch));
         free.inspect(|(switch, value)| self.guess(Define::switch(switch, !value), reason)).is_some()
     }
 }

@@ -9,7 +9,7 @@ use super::{Bundled, Request};
 use crate::cmake::listing::Listing;
 use crate::cmake::options::Declared;
 use crate::patch::{Patch, Tree, plain_name, series};
-use crate::profile::{Condition, Loaded, Mend, PatchEntry, Sought};
+use crate::profile::{Condition, Edits, Loaded, Mend, PatchEntry, Sought};
 use crate::report::Reporter;
 use crate::source::version;
 use crate::{embedded, files, text};
@@ -33,8 +33,25 @@ pub struct Carried {
     pub by_hand: Vec<Patch>,
     /// The patches that gpack wrote itself, on which those may build.
     pub mends: BTreeSet<Mend>,
+    pub lessons: Lessons,
+}
+
+/// What earlier runs have had to learn the slow way.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Lessons {
     /// What compiles did not find, although configuring had shown no need for it.
     pub missed: BTreeSet<(Sought, String)>,
+    pub edits: Edits,
+}
+
+impl Lessons {
+    /// What is new, in words.
+    pub fn since(&self, earlier: &Self) -> Vec<String> {
+        let missed = text::list(self.missed.difference(&earlier.missed).map(|(_, name)| name));
+        let missed = (!missed.is_empty()).then(|| format!("the compile lacks {missed}"));
+        let known = earlier.edits.in_words();
+        missed.into_iter().chain(self.edits.in_words().into_iter().filter(|edit| !known.contains(edit))).collect()
+    }
 }
 
 /// Whether a condition holds, and the fact that decides it. Its file lies under `prefix`.
@@ -193,12 +210,16 @@ pub fn apply(
         tree.apply(patch).inspect(|()| reporter.note(&format!("applied {}", patch.name)))
     };
     patched.patches.iter().try_for_each(|patch| apply(&mut tree, patch))?;
-    if !loaded.profile.mend.is_empty() {
-        // The mends are for the tree as the patches so far have left it.
+    if !loaded.profile.mend.is_empty() || !loaded.profile.edit.is_empty() {
+        // gpack's own patches are for the tree as the patches so far have left it.
         std::mem::replace(&mut tree, Tree::new(root)).commit()?;
         let listing = Listing::read(root)?;
         for mend in &loaded.profile.mend {
             let Some(patch) = mend.patch(&tree, &listing)? else { continue };
+            apply(&mut tree, &patch)?;
+            patched.patches.push(patch);
+        }
+        for patch in loaded.profile.edit.patches(&tree, &listing)? {
             apply(&mut tree, &patch)?;
             patched.patches.push(patch);
         }

@@ -20,9 +20,10 @@ use crate::output;
 use crate::patch::Patch;
 use crate::patch::refresh::{Outcome, Status, Versions, file_diff};
 use crate::patch::stack::{MARKED, Stack};
-use crate::profile::{Mend, is_profile_file};
+use crate::profile::is_profile_file;
 use crate::project::{Named, Project};
 use crate::recipe::Request;
+use crate::recipe::edits;
 use crate::recipe::patches::{self, Carried};
 use crate::record::Record;
 use crate::root::Isolation;
@@ -190,7 +191,7 @@ fn prepare(context: Context<'_>, update: &Update<'_>, record: Record) -> Result<
             patches::unwanted(&project.loaded, &request, &project.fetched.tree, &options::declared(&project.listing))?;
         report.patches = patching::refresh_stack(stack, &old.tree, &project.fetched, "", &unwanted)?;
         // gpack writes its own mends anew, so they cannot conflict.
-        report.patches.retain(|outcome| Mend::of_patch(&outcome.name).is_none());
+        report.patches.retain(|outcome| !edits::is_generated(&outcome.name));
         report.held = report.has_patch_conflicts();
         if report.held {
             return Ok(Prepared {

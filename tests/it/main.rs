@@ -10,6 +10,7 @@ mod hardship;
 mod inspect;
 mod limits;
 mod loaded;
+mod mending;
 mod options;
 mod ownership;
 mod patches;

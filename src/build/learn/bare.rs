@@ -1,7 +1,6 @@
 //! Finds the headers, libraries and programs that the build uses without ever having looked for them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -11,19 +10,16 @@ use regex::Regex;
 use super::Attempt;
 use crate::deps::Reached;
 use crate::distro::Target;
-use crate::files::{self, Content, MIB};
+use crate::files::{self, Content};
+use crate::includes::{self, Include};
 use crate::profile::Sought;
 use crate::root::Sandbox;
 use crate::{process, text};
 
 /// How many sources are preprocessed to see whether an `#if` keeps a doubtful header out.
 const SOURCES_TRIED: usize = 24;
-const SOURCE_LIMIT: u64 = 8 * MIB;
 const SHELL_WORDS: [&str; 5] = [":", "cd", "exit", "export", "set"];
 
-static INCLUDE: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
-    regex::bytes::Regex::new(r#"(?m-u)^[ \t]*#[ \t]*include[ \t]*[<"]([\w./+-]+)[>"]"#).expect("a valid pattern")
-});
 /// A compile as CMake writes it for GCC and Clang.
 static COMPILE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?<start>.*) -MD -MT \S+ -MF \S+ -o \S+ -c (?<source>\S+)$").expect("a valid pattern")
@@ -38,32 +34,6 @@ pub struct Commands {
 
 fn values<'a>(command: &'a str, option: &'a str) -> impl Iterator<Item = &'a str> {
     command.split(option).skip(1).filter_map(|rest| rest.split_whitespace().next())
-}
-
-fn included_by(source: &Path) -> Vec<String> {
-    // A link in a root may lead anywhere on this machine.
-    let content =
-        Some(source).filter(|path| !path.is_symlink()).and_then(|path| files::read_limited(path, SOURCE_LIMIT).ok());
-    INCLUDE
-        .captures_iter(&content.unwrap_or_default())
-        .map(|include| String::from_utf8_lossy(&include[1]).into_owned())
-        .collect()
-}
-
-/// What a failed program's output says is missing, for the little that no look beforehand shows.
-pub fn missed_in(log: &str) -> BTreeSet<(Sought, String)> {
-    let ways = [
-        (Sought::Header, r"fatal error: '?([\w./+-]+)(?:: No such file|' file not found)"),
-        (Sought::Library, r"cannot find -l([\w.+-]+)"),
-        (Sought::Program, r"(?m)(?:^|: .?)([a-z][\w+-]+).?:? (?:command )?not found"),
-        (Sought::Program, r"env: .?([a-z][\w+-]+).?: No such file"),
-        (Sought::PythonModule, r"No module named '(\w+)"),
-    ];
-    let found = |(kind, way): (Sought, &str)| {
-        let pattern = Regex::new(way).expect("a valid pattern");
-        pattern.captures_iter(log).map(|found| (kind, found[1].to_owned())).collect::<Vec<_>>()
-    };
-    ways.into_iter().flat_map(found).collect()
 }
 
 /// The directories that a compiler searches by itself.
@@ -90,6 +60,10 @@ impl Commands {
         Ok(Self { text: ask(&["ninja", "-t", "commands"])?, made: made.collect() })
     }
 
+    pub fn lacks_imported_file(&self) -> bool {
+        self.text.split(' ').any(|word| word.contains("::") && word.ends_with("-NOTFOUND"))
+    }
+
     pub fn hands_hip_to_gcc(&self) -> bool {
         self.text.lines().any(|line| line.starts_with("/usr/bin/c++ ") && line.contains(" -x hip"))
     }
@@ -101,7 +75,7 @@ impl Commands {
         let is_compilers = |path: &str| {
             system.iter().any(|directory| directory != "/usr/include" && text::below(path, directory).is_some())
         };
-        let mut includes = BTreeMap::<String, Vec<String>>::new();
+        let mut by_source = BTreeMap::<String, Vec<Include>>::new();
         let (mut read, mut doubtful, mut compiles) = (BTreeSet::new(), BTreeSet::new(), IndexSet::new());
         for (line, compile) in self.text.lines().filter_map(|line| Some((line, COMPILE.captures(line)?))) {
             let flags = compile.name("start").map_or("", |flags| flags.as_str());
@@ -114,8 +88,10 @@ impl Commands {
                 if is_compilers(&source) || !read.insert((flags, source.clone())) {
                     continue;
                 }
-                for name in
-                    includes.entry(source.clone()).or_insert_with(|| included_by(&sandbox.outside(&source))).iter()
+                for Include { name, .. } in by_source
+                    .entry(source.clone())
+                    .or_insert_with(|| includes::of_file(&sandbox.outside(&source)))
+                    .iter()
                 {
                     let places = [text::parent(&source)].into_iter().chain(directories.iter().map(String::as_str));
                     match places.map(|directory| text::resolve(directory, name)).find(|path| sandbox.has(path)) {
@@ -132,6 +108,9 @@ impl Commands {
 
     fn missing_headers(&self, attempt: &Attempt) -> Result<Vec<String>> {
         let (doubtful, compiles) = self.doubtful_headers(attempt)?;
+        if doubtful.is_empty() {
+            return Ok(Vec::new());
+        }
         let preprocess = |line: &&str| COMPILE.replace(line, "$start -M -MG $source 2>/dev/null\n").into_owned();
         let script: String = compiles.iter().take(SOURCES_TRIED).map(preprocess).collect();
         files::write(&attempt.sandbox.work.join("includes.sh"), &Content::plain(script))?;

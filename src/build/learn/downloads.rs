@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 
+use super::absent::SYSTEM;
 use super::{Attempt, Learner, failure};
+use crate::cmake::listing::Place;
 use crate::cmake::trace::Call;
 use crate::deps::Reached;
 use crate::error::WorkFailed;
@@ -11,6 +13,7 @@ use crate::recipe::{Define, Recipe};
 
 const TRY_SYSTEM: &str = "FETCHCONTENT_TRY_FIND_PACKAGE_MODE";
 const TRY_SYSTEM_SINCE: &str = "3.24";
+const HAS_IT: &str = "the distribution has what upstream would download";
 
 /// What curl and git say without a network, and CMake without git.
 const NO_NETWORK: [&str; 3] = ["resolve proxy", "resolve host", "could not find git for clone"];
@@ -20,6 +23,11 @@ struct Download<'a> {
     what: String,
     /// The name under which FetchContent may take the system's copy instead.
     package: Option<&'a str>,
+}
+
+/// The variable that makes FetchContent take a directory as it is.
+fn local_source(name: &str) -> String {
+    format!("FETCHCONTENT_SOURCE_DIR_{}", name.to_uppercase())
 }
 
 fn remote(call: &Call) -> Option<&str> {
@@ -39,10 +47,7 @@ fn downloads<'a>(attempt: &'a Attempt, reached: &[Reached]) -> Vec<Download<'a>>
             ["fetchcontent_makeavailable", "fetchcontent_populate"].contains(&call.name.as_str())
                 && call.arguments.iter().any(|word| word.eq_ignore_ascii_case(name))
         };
-        let is_local = attempt
-            .cache
-            .get(&format!("FETCHCONTENT_SOURCE_DIR_{}", name.to_uppercase()))
-            .is_some_and(|path| !path.is_empty());
+        let is_local = attempt.cache.get(&local_source(name)).is_some_and(|path| !path.is_empty());
         let is_installed = attempt.cache.get(&format!("{name}_DIR")).is_some_and(|path| !path.ends_with("NOTFOUND"))
             || reached.iter().any(|search| search.is_met && search.lookup.names.contains(name));
         calls.iter().any(is_asked) && !is_local && !is_installed
@@ -65,6 +70,21 @@ fn downloads<'a>(attempt: &'a Attempt, reached: &[Reached]) -> Vec<Download<'a>>
 }
 
 impl Learner<'_> {
+    /// Meets one of the last searches above a download, which may be what upstream falls back from.
+    fn try_earlier_search(&mut self, recipe: &mut Recipe, reached: &[Reached], download: &Place) -> Result<bool> {
+        let is_above = |place: &Place| place.file == download.file && place.line < download.line;
+        let earlier = reached.iter().rev().filter(|search| !search.is_met && is_above(&search.lookup.place));
+        for search in earlier.take(failure::SUSPECTS) {
+            let before = recipe.clone();
+            let is_untried = self.tried.insert(format!("{} {download}", search.lookup.names[0]));
+            if is_untried && !self.supplier.is_toolchain(&search.lookup)? && self.supplier.supply(recipe, search)? {
+                self.before_search = Some((before, download.clone()));
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Returns whether the recipe has changed, and fails if a download cannot be avoided.
     pub(super) fn avoid_downloads(
         &mut self,
@@ -75,6 +95,9 @@ impl Learner<'_> {
         let Some(Download { call, what, package }) = downloads(attempt, reached).into_iter().next() else {
             return Ok(false);
         };
+        if let Some((before, _)) = self.before_search.take().filter(|(_, place)| place == call.place()) {
+            *recipe = before;
+        }
         let guards = self.upstream.listing.guards_of(&call.places);
         // Upstream may download only what it has not found.
         for search in
@@ -89,10 +112,30 @@ impl Learner<'_> {
             .map(|name| Reached::unmet(Sought::Package, name))
             && self.supplier.supply(recipe, &search)?
         {
-            recipe.guess(Define::text(TRY_SYSTEM, "ALWAYS"), "the distribution has what upstream would download");
+            recipe.guess(Define::text(TRY_SYSTEM, "ALWAYS"), HAS_IT);
             return Ok(true);
         }
         if recipe.avoid(&guards, self.upstream.declared, &format!("{} would download {what}", call.place())) {
+            return Ok(true);
+        }
+        if self.point_at_system(recipe, &guards.join(" "))? {
+            return Ok(true);
+        }
+        if self.try_earlier_search(recipe, reached, call.place())? {
+            return Ok(true);
+        }
+        // What is only populated has to make no targets.
+        let is_populated = |name: &&str| {
+            attempt.calls.iter().any(|call| {
+                call.name == "fetchcontent_populate"
+                    && call.is_own
+                    && call.arguments.first().is_some_and(|first| first.eq_ignore_ascii_case(name))
+            })
+        };
+        if let Some(name) = package.filter(is_populated)
+            && self.system_copy(recipe, name)?.is_some()
+        {
+            recipe.guess(Define::text(&local_source(name), SYSTEM), HAS_IT);
             return Ok(true);
         }
         Err(WorkFailed(format!(

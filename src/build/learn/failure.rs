@@ -1,31 +1,38 @@
-//! Works out which of the things that a failed configure did not find it failed for.
+//! Works out why a configure has failed, and what to try next.
 
 use anyhow::Result;
 
-use super::{Attempt, Learner};
+use super::{Attempt, Learner, complaints};
 use crate::cmake::listing::Place;
-use crate::deps::{Lookup, Reached};
-use crate::profile::Sought;
-use crate::recipe::Recipe;
+use crate::cmake::options::truth;
+use crate::deps::{self, Lookup, Reached};
+use crate::recipe::{Define, Recipe, edits, guess, optional};
 use crate::text;
 
 /// An error that names nothing is put down to one of this many searches before it.
-const SUSPECTS: usize = 4;
+pub const SUSPECTS: usize = 4;
+/// The errors that say that upstream cannot do without something. Any other is a fault, which no switch should hide.
+const REFUSALS: [&str; 4] = ["(message)", "(add_subdirectory)", "Cannot find source file", "does not exist"];
 
 /// CMake's errors, without the rest of its output.
 pub fn errors(output: &str) -> String {
     let indented = |block: &str| {
         let (first, rest) = block.split_once('\n').unwrap_or((block, ""));
-        let rest =
-            rest.lines().take_while(|line| line.is_empty() || line.starts_with([' ', 'P']) || !line.contains(' '));
-        format!("{first} {}", rest.collect::<Vec<_>>().join(" "))
+        let goes_on = |line: &&str| {
+            line.is_empty() || line.starts_with([' ', 'P']) || line.starts_with("Call Stack") || !line.contains(' ')
+        };
+        format!("{first} {}", rest.lines().take_while(goes_on).collect::<Vec<_>>().join(" "))
     };
     text::one_line(&output.split("CMake Error").skip(1).map(indented).collect::<Vec<_>>().join(" "))
 }
 
+fn words(error: &str) -> impl Iterator<Item = &str> {
+    let words = error.split(|c: char| !c.is_alphanumeric() && !"_:-.+".contains(c));
+    words.map(|word| word.trim_matches(['.', ':'])).filter(|word| !word.is_empty())
+}
+
 /// Whether an error names a search's variable, or what it is for, as `Foo::Bar` does `FooBar`.
 pub fn names(error: &str, lookup: &Lookup, is_part: bool) -> bool {
-    let words = error.split(|c: char| !c.is_alphanumeric() && !"_:-.+".contains(c));
     let is_about = |word: &str| {
         let is_thing = |name: &String| {
             [word, word.split("::").next().unwrap_or(word), word.trim_end_matches("_FOUND")]
@@ -34,21 +41,37 @@ pub fn names(error: &str, lookup: &Lookup, is_part: bool) -> bool {
         };
         lookup.variable.as_deref() == Some(word) || (!is_part && lookup.names.iter().any(is_thing))
     };
-    words.map(|word| word.trim_matches(['.', ':'])).filter(|word| !word.is_empty()).any(is_about)
+    words(error).any(is_about)
+}
+
+/// The project's own lines that an error names, the innermost first.
+fn places(error: &str, recipe: &Recipe) -> Vec<Place> {
+    let place = |word: &str| {
+        let (file, line) = word.rsplit_once(':').filter(|_| !word.starts_with('/'))?;
+        Some(Place { file: text::resolve_in_tree(&recipe.cmake_directory, file), line: line.parse().ok()? })
+    };
+    error.split(' ').filter_map(place).collect()
 }
 
 impl Learner<'_> {
-    /// The error, with the conditions around its line and around the options that it names.
-    fn with_conditions(&self, error: &str) -> String {
-        let of_word = |word: &str| {
-            let place = word
-                .rsplit_once(':')
-                .and_then(|(file, line)| Some(Place { file: file.to_owned(), line: line.parse().ok()? }));
-            let own = place.and_then(|place| self.upstream.listing.guards_of(&[place]).pop());
-            own.or_else(|| self.upstream.declared.get(word)?.guard.clone())
-        };
-        let conditions: Vec<String> = error.split([' ', ',']).filter_map(of_word).collect();
-        format!("{error} {}", conditions.join(" "))
+    /// The error, with the conditions around its lines and around the options that it names.
+    fn with_conditions(&self, error: &str, places: &[Place]) -> String {
+        let of_lines = places.iter().filter_map(|place| self.upstream.listing.at(place)?.command.guards.last());
+        let of_options = words(error).filter_map(|word| self.upstream.declared.get(word)?.guard.as_ref());
+        of_lines.chain(of_options).fold(error.to_owned(), |told, condition| format!("{told} {condition}"))
+    }
+
+    /// Makes a change that is taken back if the error stays. Each is tried once for an error.
+    fn trial(
+        &mut self,
+        recipe: &mut Recipe,
+        (name, error): (&str, &str),
+        change: impl FnOnce(&mut Self, &mut Recipe) -> Result<bool>,
+    ) -> Result<bool> {
+        let before = recipe.clone();
+        let is_changed = self.tried.insert(format!("{name} {error}")) && change(self, recipe)?;
+        self.before_trial = is_changed.then(|| (before, Some(error.to_owned())));
+        Ok(is_changed)
     }
 
     /// Returns whether there is anything left to try. `has_changed` says that the recipe is already another.
@@ -60,22 +83,19 @@ impl Learner<'_> {
         error: &str,
         mut has_changed: bool,
     ) -> Result<bool> {
-        let told = self.with_conditions(error);
+        let places = places(error, recipe);
+        let told = self.with_conditions(error, &places);
         let is_culprit =
             |search: &&Reached| !search.is_met && (search.lookup.required || names(&told, &search.lookup, false));
+        // The error has come up inside of these.
+        let under_way: Vec<&Reached> = reached.iter().filter(|search| places.contains(&search.lookup.place)).collect();
         let parts = reached.iter().filter(|search| search.is_met).flat_map(Reached::unmet_parts);
-        let culprits: Vec<&Reached> = reached
-            .iter()
-            .filter(is_culprit)
-            .chain(parts.filter(|part| part.lookup.required || names(&told, &part.lookup, true)))
-            .collect();
-        for search in &culprits {
+        let parts = parts.filter(|part| part.lookup.required || names(&told, &part.lookup, true));
+        let helpers = under_way.iter().filter(|search| search.is_met).flat_map(|search| search.unmet_parts());
+        let helpers = helpers.filter(|part| self.supplier.table.feature_name(&part.lookup) == deps::PKG_CONFIG);
+        let culprits: Vec<&Reached> = reached.iter().filter(is_culprit).chain(parts).chain(helpers).collect();
+        for search in culprits.iter().copied().chain(&complaints::of_configure(&attempt.output, error)) {
             has_changed |= self.supplier.supply(recipe, search)?;
-        }
-        for (kind, name) in
-            super::missed_in(&attempt.output).into_iter().filter(|(kind, _)| *kind == Sought::PythonModule)
-        {
-            has_changed |= self.supplier.supply(recipe, &Reached::unmet(kind, &name))?;
         }
         let asks_for_hipcc = error.contains("hipcc") && error.to_lowercase().contains("compiler");
         if has_changed
@@ -85,24 +105,66 @@ impl Learner<'_> {
             return Ok(true);
         }
         if let Some(search) = culprits.last() {
-            let reason = format!(
-                "it needs {}, and gpack finds none that suits in {}",
-                search.lookup.names[0],
-                recipe.target.label()
-            );
+            let (name, label) = (&search.lookup.names[0], recipe.target.label());
+            let reason = format!("it needs {name}, and gpack finds none that suits in {label}");
             if recipe.avoid(&search.lookup.guards, self.upstream.declared, &reason) {
                 return Ok(true);
             }
         }
-        for search in reached.iter().rev().filter(|search| !search.is_met || search.lookup.required).take(SUSPECTS) {
-            let before = recipe.clone();
-            let is_untried = self.tried.insert(format!("{} {error}", search.lookup.names[0]));
-            let is_heavy = crate::toolchain::all()?.contains_key(&self.supplier.table.feature_name(&search.lookup));
-            if is_untried && !is_heavy && self.supplier.supply(recipe, search)? {
-                self.before_trial = Some((before, Some(error.to_owned())));
+        let inside =
+            under_way.iter().flat_map(|search| search.parts.iter().rev().filter(|part| !part.is_met).take(SUSPECTS));
+        let before = reached.iter().rev().filter(|search| !search.is_met || search.lookup.required).take(SUSPECTS);
+        Ok(self.try_suspects(recipe, error, inside)?
+            || self.trial(recipe, ("location", error), |learner, recipe| learner.point_at_system(recipe, &told))?
+            || places.first().map_or(Ok(false), |place| self.replace_absent(recipe, attempt, place))?
+            || self.try_suspects(recipe, error, before)?
+            || self.try_settings(recipe, attempt, error, &places)?)
+    }
+
+    fn try_suspects<'r>(
+        &mut self,
+        recipe: &mut Recipe,
+        error: &str,
+        suspects: impl Iterator<Item = &'r Reached>,
+    ) -> Result<bool> {
+        for search in suspects {
+            let is_heavy = self.supplier.is_toolchain(&search.lookup)?;
+            let supply = |learner: &mut Self, recipe: &mut Recipe| learner.supplier.supply(recipe, search);
+            if !is_heavy && self.trial(recipe, (&search.lookup.names[0], error), supply)? {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// The last resorts: another build type, the switches that the error names or that lead to it, and doing without tests.
+    fn try_settings(&mut self, recipe: &mut Recipe, attempt: &Attempt, error: &str, places: &[Place]) -> Result<bool> {
+        let Some(place) = places.first().filter(|_| REFUSALS.iter().any(|sign| error.contains(sign))) else {
+            return Ok(false);
+        };
+        if text::letters(error).contains("buildtype")
+            && self.trial(recipe, ("type", error), |_, recipe| Ok(guess::name_build_type(recipe)))?
+        {
+            return Ok(true);
+        }
+        let declared = self.upstream.declared;
+        let named = words(error).filter(|word| declared.get(*word).is_some_and(|option| option.kind == "BOOL"));
+        let named = named.filter_map(|switch| Some((switch, truth(attempt.cache.get(switch)?)?)));
+        let guards = self.upstream.listing.guards_of(std::slice::from_ref(place));
+        let leading = optional::switches(&guards, declared).into_iter().rev();
+        for (switch, value) in named.chain(leading) {
+            let flip = |_: &mut Self, recipe: &mut Recipe| {
+                recipe.guess(Define::switch(switch, !value), &format!("configuring stops at {place} otherwise"));
+                Ok(true)
+            };
+            if recipe.is_free(switch) && self.trial(recipe, (switch, error), flip)? {
+                return Ok(true);
+            }
+        }
+        let directory =
+            places.iter().find_map(|place| edits::dispensable(&place.file)).filter(|_| !recipe.asks_for("TEST"));
+        self.trial(recipe, ("tests", error), |_, recipe| {
+            Ok(directory.is_some_and(|directory| recipe.replace_subdirectory(directory, "")))
+        })
     }
 }

@@ -1,6 +1,8 @@
 //! Learns from each configure what the recipe lacks, until the build is ready to compile.
 
+mod absent;
 mod bare;
+pub mod complaints;
 mod downloads;
 mod failure;
 mod supply;
@@ -9,15 +11,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-pub use self::bare::missed_in;
 use self::supply::Supplier;
 use super::Order;
 use crate::cache::Context;
 use crate::check::compilation;
 use crate::cmake::fileapi::Configured;
+use crate::cmake::listing::Place;
 use crate::cmake::options::{CmakeOption, truth};
+use crate::cmake::syntax::Command;
 use crate::cmake::trace::Call;
-use crate::deps::{self, Reached};
+use crate::deps::{self, Lookup, Reached};
 use crate::distro::Target;
 use crate::installed::{Installed, Kind};
 use crate::profile::{Mend, Sought};
@@ -45,6 +48,8 @@ pub struct Learner<'a> {
     missed: &'a BTreeSet<(Sought, String)>,
     /// The recipe before a change that may do no good, and the error that it was meant to end, if any.
     before_trial: Option<(Recipe, Option<String>)>,
+    /// The recipe before a package was added in the hope that a download stops, and that download.
+    before_search: Option<(Recipe, Place)>,
     /// What has been tried once, and is not tried again.
     tried: BTreeSet<String>,
 }
@@ -63,8 +68,9 @@ impl<'a> Learner<'a> {
         Ok(Self {
             upstream,
             supplier,
-            missed: &order.request.carried.missed,
+            missed: &order.request.carried.lessons.missed,
             before_trial: None,
+            before_search: None,
             tried: BTreeSet::new(),
         })
     }
@@ -158,20 +164,40 @@ impl<'a> Learner<'a> {
         if before != (recipe.profile.mend.len(), recipe.guessed.len()) {
             return Ok(true);
         }
+        // An imported library has no file for a build type that its package does not know.
+        if commands.lacks_imported_file() && guess::name_build_type(recipe) {
+            return Ok(true);
+        }
         if commands.hands_hip_to_gcc() && self.supplier.compile_with_hip(recipe)? {
             return Ok(true);
         }
         let mut has_added = false;
         let missed = self.missed.iter().map(|(kind, name)| Reached::unmet(*kind, name));
-        for search in commands.unmet(attempt, reached, &recipe.target)?.into_iter().chain(missed) {
+        let unmet = commands.unmet(attempt, reached, &recipe.target)?;
+        for search in unmet.iter().cloned().chain(missed) {
             has_added |= self.supplier.supply(recipe, &search)?;
         }
-        if has_added {
+        if has_added || unmet.iter().any(|search| self.avoid_library(recipe, &search.lookup)) {
             return Ok(true);
         }
         reached.iter().filter(|search| search.is_met).try_for_each(|search| self.supplier.declare(recipe, search))?;
         recipe.gpu_tests = configured.gpu_tests(&attempt.calls);
+        recipe.unbuilt_tests = configured.unbuilt_tests(&attempt.calls, &commands.text);
         self.settle_optional(recipe, reached)
+    }
+
+    /// Turns off the switch that leads to linking a library that no package has. Returns whether there is one.
+    fn avoid_library(&self, recipe: &mut Recipe, lookup: &Lookup) -> bool {
+        let (name, label) = (&lookup.names[0], recipe.target.label());
+        let links_it = |command: &&Command| {
+            let is_it = |word: &String| {
+                word.strip_prefix("-l") == Some(name) || (word == name && command.name.ends_with("link_libraries"))
+            };
+            lookup.kind == Sought::Library && command.arguments.iter().any(is_it)
+        };
+        let reason = format!("it needs lib{name}, and gpack finds none in {label}");
+        let commands = self.upstream.listing.statements.iter().map(|statement| &statement.command);
+        commands.filter(links_it).any(|command| recipe.avoid(&command.guards, self.upstream.declared, &reason))
     }
 
     /// Keeps what was not found from being found on a builder that happens to have it.

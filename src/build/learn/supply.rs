@@ -15,6 +15,7 @@ pub struct Supplier<'a> {
     pub table: Table,
     order: &'a Order,
     listing: &'a Listing,
+    project: String,
     builder: Target,
     providers: Providers<'a>,
 }
@@ -22,13 +23,26 @@ pub struct Supplier<'a> {
 impl<'a> Supplier<'a> {
     pub fn new(context: Context<'a>, order: &'a Order, recipe: &Recipe, listing: &'a Listing) -> Result<Self> {
         let providers = Providers::new(context, &recipe.target, &recipe.name)?;
-        Ok(Self { table: Table::load(&recipe.profile)?, order, listing, builder: recipe.target.builder()?, providers })
+        Ok(Self {
+            table: Table::load(&recipe.profile)?,
+            order,
+            listing,
+            project: recipe.name.clone(),
+            builder: recipe.target.builder()?,
+            providers,
+        })
     }
 
     /// What gpack's table says of a search, if the target has that.
     fn known(&self, lookup: &Lookup) -> Option<Dependency> {
         let (_, entry) = self.table.entry_of(lookup).filter(|(name, _)| *name != deps::COMPILER)?;
-        let packages = |target: &Target| target.pick(&entry.packages).filter(|names| !names.is_empty()).cloned();
+        // A project cannot need an older release of itself.
+        let is_foreign =
+            |name: &&String| name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-') != self.project;
+        let packages = |target: &Target| {
+            Some(target.pick(&entry.packages)?.iter().filter(is_foreign).cloned().collect::<Vec<_>>())
+                .filter(|names| !names.is_empty())
+        };
         Some(Dependency {
             packages: packages(&self.order.target)?,
             in_root: Some(packages(&self.builder)?),
@@ -40,7 +54,9 @@ impl<'a> Supplier<'a> {
         if self.table.entry_of(lookup).is_some() {
             return Ok(None);
         }
-        for name in &lookup.names {
+        let suffixes = lookup.suffixes.iter().filter(|_| lookup.kind == Sought::Header);
+        let below = suffixes.map(|suffix| format!("{}/{}", suffix.trim_start_matches("include/"), lookup.names[0]));
+        for name in &lookup.names.iter().cloned().chain(below).collect::<Vec<_>>() {
             let Some(provider) = self.providers.find(lookup.kind, name)? else { continue };
             let target = &self.order.target;
             let packages = match target.format {
@@ -101,6 +117,17 @@ impl<'a> Supplier<'a> {
             }
         }
         helpers.first().map_or(Ok(false), |lookup| self.add_known(recipe, lookup))
+    }
+
+    /// A GPU toolchain is too large to add on a mere suspicion.
+    pub fn is_toolchain(&self, lookup: &Lookup) -> Result<bool> {
+        Ok(toolchain::all()?.contains_key(&self.table.feature_name(lookup)))
+    }
+
+    /// Makes sure that the build has something. Returns whether the target has it at all.
+    pub fn provide(&mut self, recipe: &mut Recipe, lookup: &Lookup) -> Result<bool> {
+        let found = self.known(lookup).map_or_else(|| self.in_archive(lookup), |known| Ok(Some(known)))?;
+        Ok(found.map(|dependency| recipe.add_dependency(dependency)).is_some())
     }
 
     /// Names what was found only because something else brought it.

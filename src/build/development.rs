@@ -1,0 +1,127 @@
+//! Finds the packages that a project's headers, pkg-config files and CMake configuration need in their turn.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::Result;
+use walkdir::WalkDir;
+
+use super::learn::Attempt;
+use crate::cmake::fileapi::Configured;
+use crate::cmake::syntax;
+use crate::deps::{self, Reached, Table, provider_in};
+use crate::distro::Format;
+use crate::files::{self, MIB};
+use crate::profile::Sought;
+use crate::recipe::Recipe;
+use crate::{includes, text, toolchain};
+
+/// What installed files name, and whether that is surely another project's and needed under no condition.
+type Named = BTreeMap<(Sought, String), bool>;
+
+fn read(source: &Path) -> String {
+    Some(source).filter(|path| !path.is_symlink()).and_then(|path| text::read(path, MIB).ok()).unwrap_or_default()
+}
+
+fn named_by(path: &str, source: &Path) -> Vec<(Sought, String, bool)> {
+    if path.starts_with("/usr/include/") {
+        let includes = includes::of_file(source).into_iter();
+        includes.map(|include| (Sought::Header, include.name, !include.is_conditional)).collect()
+    } else if path.ends_with(".pc") {
+        let written = read(source);
+        let lists = written.lines().filter_map(|line| line.strip_prefix("Requires")?.split_once(':'));
+        let words = lists.flat_map(|(_, list)| list.split([' ', ',', '<', '>', '=']));
+        words
+            .filter(|word| word.starts_with(char::is_alphabetic))
+            .map(|name| (Sought::Module, name.to_owned(), true))
+            .collect()
+    } else if path.ends_with("onfig.cmake") {
+        let commands = syntax::parse(&read(source)).commands.into_iter();
+        let holds = |guard: &String| crate::cmake::options::truth(guard) == Some(true);
+        let searches = commands.filter(|command| {
+            let is_required = command.name == "find_package" && command.arguments.iter().any(|word| word == "REQUIRED");
+            (command.name == "find_dependency" || is_required) && command.guards.iter().all(holds)
+        });
+        searches.filter_map(|mut command| Some((Sought::Package, command.arguments.drain(..).next()?, true))).collect()
+    } else {
+        Vec::new()
+    }
+}
+
+fn named(configured: &Configured) -> Named {
+    let (mut named, mut own) = (Named::new(), BTreeSet::new());
+    for (path, source) in &configured.origins {
+        for entry in WalkDir::new(source).follow_root_links(false).into_iter().flatten() {
+            let below = entry.path().strip_prefix(source).unwrap_or(Path::new(""));
+            let path = text::resolve(path, &below.to_string_lossy());
+            for (kind, name, is_plain) in named_by(&path, entry.path()) {
+                *named.entry((kind, name)).or_default() |= is_plain;
+            }
+            own.extend(path.match_indices('/').map(|(at, _)| path[at + 1..].to_lowercase()));
+        }
+    }
+    for ((_, name), is_plain) in &mut named {
+        *is_plain &= ["", ".pc", "config.cmake", "-config.cmake"]
+            .iter()
+            .all(|ending| !own.contains(&(name.to_lowercase() + ending)));
+    }
+    named
+}
+
+/// The files of a build dependency, as lines of the archive's index. There are none where dpkg is not in charge.
+fn files_of(packages: &[String], attempt: &Attempt, recipe: &Recipe) -> String {
+    let lines = |package: &String| {
+        let lists = [package.clone(), format!("{package}:{}", recipe.target.cpu.debian_name())];
+        let lists = lists.map(|name| attempt.sandbox.outside(&format!("/var/lib/dpkg/info/{name}.list")));
+        let list = lists.iter().find_map(|list| files::read_limited(list, 64 * MIB).ok()).unwrap_or_default();
+        String::from_utf8_lossy(&list)
+            .lines()
+            .map(|path| format!("{} any/{package}\n", path.trim_start_matches('/')))
+            .collect::<String>()
+    };
+    packages.iter().map(lines).collect()
+}
+
+/// Of the packages that a build needs, those with headers.
+fn with_headers(packages: &[String]) -> Vec<String> {
+    let has_headers =
+        |name: &&String| name.contains('(') || ["-dev", "-devel", "-headers"].iter().any(|end| name.ends_with(end));
+    let chosen: Vec<String> = packages.iter().filter(has_headers).cloned().collect();
+    if chosen.is_empty() { packages.to_vec() } else { chosen }
+}
+
+/// The target's packages that the development package has to depend on.
+pub fn needs(recipe: &Recipe, attempt: &Attempt, configured: &Configured) -> Result<BTreeSet<String>> {
+    let (table, target) = (Table::load(&recipe.profile)?, &recipe.target);
+    let declared: Vec<_> = recipe
+        .dependencies
+        .iter()
+        .map(|dependency| (dependency, files_of(dependency.in_root.as_deref().unwrap_or_default(), attempt, recipe)))
+        .collect();
+    let mut needs = BTreeSet::new();
+    // rpm reads pkg-config files itself.
+    let named =
+        named(configured).into_iter().filter(|((kind, _), _)| *kind != Sought::Module || target.format == Format::Deb);
+    for ((kind, name), is_plain) in named {
+        if let Some((entry_name, entry)) = table.entry_of(&Reached::unmet(kind, &name).lookup) {
+            let packages = target.pick(&entry.packages).cloned().unwrap_or_default();
+            let is_needed = if toolchain::all()?.contains_key(entry_name) {
+                recipe.feature(entry_name).is_some_and(|feature| !feature.is_backend())
+            } else {
+                (is_plain && entry_name != deps::COMPILER)
+                    || declared.iter().any(|(dependency, _)| dependency.packages == packages)
+            };
+            needs.extend(with_headers(&packages).into_iter().filter(|_| is_needed));
+            continue;
+        }
+        for (dependency, index) in declared.iter().filter(|(_, index)| kind == Sought::Package || index.contains(&name))
+        {
+            let owner = provider_in(index.as_bytes(), kind, &name)?.map(|provider| provider.package);
+            needs.extend(owner.iter().flat_map(|owner| match target.format {
+                Format::Deb => vec![owner.clone()],
+                Format::Rpm => with_headers(&dependency.packages),
+            }));
+        }
+    }
+    Ok(needs)
+}

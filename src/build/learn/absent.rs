@@ -1,0 +1,93 @@
+//! Does without what the source tree lacks, such as a git submodule: by the distribution's copy, or by leaving it out.
+
+use anyhow::Result;
+use indexmap::IndexSet;
+
+use super::{Attempt, Learner};
+use crate::cmake::listing::Place;
+use crate::deps::Reached;
+use crate::profile::Sought;
+use crate::recipe::{Define, Recipe, edits};
+use crate::text;
+
+/// How the variables end that say where the source of another project lies.
+const LOCATIONS: [&str; 7] = ["_SOURCE_DIR", "_SRC_DIR", "_ROOT_DIR", "_DIR", "_ROOT", "_PATH", "_HOME"];
+const GLOBAL_SINCE: &str = "3.24";
+/// It has `include` where a source tree does.
+pub const SYSTEM: &str = "/usr";
+
+/// The project that a variable such as `FOO_SOURCE_DIR` is about.
+fn located_by(variable: &str) -> Option<&str> {
+    LOCATIONS.iter().find_map(|ending| variable.strip_suffix(ending)).filter(|name| !name.starts_with("CMAKE"))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && !"_+-".contains(c)).filter(|word| !word.is_empty())
+}
+
+impl Learner<'_> {
+    /// Adds the distribution's copy of a project. Returns the command that takes the place of building it, if there is a copy.
+    pub(super) fn system_copy(&mut self, recipe: &mut Recipe, name: &str) -> Result<Option<String>> {
+        if !words(name).eq([name]) || text::letters(name) == text::letters(&recipe.name) {
+            return Ok(None);
+        }
+        let (lower, arguments) = (name.to_lowercase(), self.upstream.listing.arguments());
+        let stem = lower.trim_start_matches("lib");
+        let mut namespaces = arguments.filter_map(|word| Some(word.split_once("::")?.0));
+        let namespace = namespaces
+            .find(|namespace| words(namespace).eq([*namespace]) && text::letters(namespace) == text::letters(stem));
+        let headers =
+            ["h", "hpp"].iter().flat_map(|ending| [format!("{stem}.{ending}"), format!("{stem}/{stem}.{ending}")]);
+        let scope = if recipe.target.has_cmake(GLOBAL_SINCE) { " GLOBAL" } else { "" };
+        let search = |name: &str| format!("find_package({name} REQUIRED{scope})");
+        let only_headers = format!("add_library({lower} INTERFACE IMPORTED GLOBAL)");
+        let mut ways = Vec::from_iter(namespace.map(|name| (Sought::Package, name.to_owned(), search(name))));
+        ways.push((Sought::Library, stem.to_owned(), String::new()));
+        ways.extend(headers.map(|header| (Sought::Header, header, only_headers.clone())));
+        ways.push((Sought::Package, name.to_owned(), search(name)));
+        for (kind, name, command) in ways {
+            if self.supplier.provide(recipe, &Reached::unmet(kind, &name).lookup)? {
+                return Ok(Some(command));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Points upstream's variable for another project's source at the distribution's copy, if `told` names either.
+    pub(super) fn point_at_system(&mut self, recipe: &mut Recipe, told: &str) -> Result<bool> {
+        let upstream = self.upstream;
+        let variables: IndexSet<&str> =
+            upstream.listing.tested_for_definition().chain(upstream.declared.keys().map(String::as_str)).collect();
+        for (variable, name) in variables.into_iter().filter_map(|variable| Some((variable, located_by(variable)?))) {
+            let is_told = words(told).any(|word| word == variable || text::letters(word) == text::letters(name));
+            if is_told
+                && recipe.is_free(variable)
+                && self.tried.insert(variable.to_owned())
+                && self.system_copy(recipe, name)?.is_some()
+            {
+                recipe.guess(
+                    Define::text(variable, SYSTEM),
+                    &format!("the distribution has {name}, which the source lacks"),
+                );
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Replaces an `add_subdirectory` at which configuring has failed for want of the directory.
+    pub(super) fn replace_absent(&mut self, recipe: &mut Recipe, attempt: &Attempt, place: &Place) -> Result<bool> {
+        let call = attempt.calls.iter().rfind(|call| call.name == "add_subdirectory" && call.place() == place);
+        let directory = self.upstream.listing.at(place).and_then(edits::subdirectory);
+        let Some((given, directory)) = call.and_then(|call| call.arguments.first()).zip(directory) else {
+            return Ok(false);
+        };
+        let name = match given.trim_end_matches('/') {
+            SYSTEM => words(text::base_name(&directory)).find_map(located_by).unwrap_or_default(),
+            given => text::base_name(given),
+        };
+        let is_for_tests = edits::dispensable(name).is_some() && !recipe.asks_for("TEST");
+        let command = if is_for_tests { Some(String::new()) } else { self.system_copy(recipe, name)? };
+        Ok(command.is_some_and(|command| recipe.replace_subdirectory(&directory, &command)))
+    }
+}

@@ -1,0 +1,95 @@
+//! Reads what a failed compile or configure says that it lacks.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use regex::Regex;
+
+use crate::cmake::listing::LISTS;
+use crate::deps::Reached;
+use crate::profile::Sought;
+use crate::recipe::edits;
+use crate::recipe::patches::Lessons;
+use crate::text;
+
+/// The lines of a compile's output that hold one of these are worth keeping.
+pub const SIGNS: [&str; 7] =
+    ["not found", "No such file", "cannot find", "No module named", "error: ", "note: ", "FAILED: "];
+
+const PYTHON_MODULE: (Sought, &str) = (Sought::PythonModule, r"No module named '(\w+)");
+const OF_COMPILE: [(Sought, &str); 5] = [
+    (Sought::Header, r"fatal error: '?([\w./+-]+)(?:: No such file|' file not found)"),
+    (Sought::Library, r"cannot find -l([\w.+-]+)"),
+    (Sought::Program, r"(?m)(?:^|: \W?)([a-z][\w+-]+)\W?:? (?:command )?not found"),
+    (Sought::Program, r"env: \W?([a-z][\w+-]+)\W?: No such file"),
+    PYTHON_MODULE,
+];
+/// An export can name files that the distribution has put in other packages.
+const OF_CONFIGURE: [(Sought, &str); 2] = [
+    (Sought::Library, r#"references the file "[^"]*/lib([\w+-]+)\.(?:so|a)\b"#),
+    (Sought::Program, r#"references the file "[^"]*/bin/([\w.+-]+)""#),
+];
+/// GCC's advice, and the errors about standard types for which it or Clang gives none.
+const LACKS_HEADER: [&str; 3] = [
+    r"note: .*(?:is defined in header|include) .<(?<header>[\w./]+)>.",
+    r"error: .*std::(?<header>array|atomic|deque|list|map|optional|set|tuple|unordered_map|vector)<.*incomplete type",
+    r"error: (?:no (?:member|template) named '|implicit instantiation of undefined template 'std::)(?<header>array|atomic|optional|tuple|vector)(?:<|' in namespace 'std')",
+];
+
+/// The errors about integer types for which it gives none either.
+const LACKS_INTEGERS: &str = r"error: (?:.(?:std::)?u?int\w+_t. (?:has not been declared|does not name a type|in namespace .std. does not)|unknown type name .u?int\w+_t.)";
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+fn missed(ways: &[(Sought, &str)], output: &str) -> BTreeSet<(Sought, String)> {
+    let found = |(kind, way): &(Sought, &str)| {
+        pattern(way).captures_iter(output).map(|found| (*kind, found[1].to_owned())).collect::<Vec<_>>()
+    };
+    ways.iter().flat_map(found).collect()
+}
+
+pub fn missed_by_compile(output: &str) -> BTreeSet<(Sought, String)> {
+    missed(&OF_COMPILE, output)
+}
+
+pub fn of_configure(output: &str, error: &str) -> Vec<Reached> {
+    let all = missed(&[PYTHON_MODULE], output).into_iter().chain(missed(&OF_CONFIGURE, error));
+    all.map(|(kind, name)| Reached::unmet(kind, &name)).collect()
+}
+
+/// The file of the source that a compiler's message is about. The build ran in a copy of `tree`.
+fn source_of(message: &str, tree: &Path) -> Option<String> {
+    let path = text::resolve("", message.split_once(':')?.0);
+    let tails = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
+    tails.filter(|_| !path.starts_with("/usr/")).find(|tail| tree.join(tail).is_file()).map(str::to_owned)
+}
+
+/// What the next compile should do differently. Tests are given up only if they are all that fails, and nothing else helps.
+pub fn of_compile(output: &str, tree: &Path, known: &Lessons, may_drop_tests: bool) -> Lessons {
+    let mut lessons = known.clone();
+    lessons.missed.extend(missed_by_compile(output));
+    let (ways, integers, mut previous) = (LACKS_HEADER.map(pattern), pattern(LACKS_INTEGERS), "");
+    for line in output.lines() {
+        let for_integers = || {
+            let is_c = line.contains("unknown type name");
+            integers.is_match(line).then(|| if is_c { "stdint.h" } else { "cstdint" }.to_owned())
+        };
+        let header = ways.iter().find_map(|way| Some(way.captures(line)?["header"].to_owned())).or_else(for_integers);
+        // GCC gives the same advice with mere warnings.
+        let header = header.filter(|_| line.contains("error: ") || previous.contains("error: "));
+        if let Some((header, file)) = header.and_then(|header| Some((header, source_of(line, tree)?))) {
+            lessons.edits.includes.entry(file).or_default().insert(header);
+        }
+        previous = line;
+    }
+    let failed =
+        output.lines().filter_map(|line| line.strip_prefix("FAILED: ")?.split(' ').find(|word| !word.starts_with('[')));
+    let directory = |made| edits::dispensable(made).filter(|directory| tree.join(directory).join(LISTS).is_file());
+    let directories: Option<Vec<&str>> = failed.map(directory).collect();
+    for directory in directories.filter(|_| may_drop_tests && lessons == *known).unwrap_or_default() {
+        lessons.edits.subdirectories.entry(directory.to_owned()).or_default();
+    }
+    lessons
+}

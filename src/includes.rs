@@ -1,0 +1,73 @@
+//! Reads and adds the `#include` lines of a C or C++ source, without running the preprocessor.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use crate::files::{self, MIB};
+
+const SOURCE_LIMIT: u64 = 8 * MIB;
+
+static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r#"(?m-u)^(?:\xEF\xBB\xBF)?(?<line>[ \t]*#[ \t]*(?<word>\w+)(?:[ \t]*[<"](?<name>[\w./+-]+)[>"])?.*\n?)"#,
+    )
+    .expect("a valid pattern")
+});
+
+pub struct Include {
+    pub name: String,
+    /// Whether an `#if` stands around it, other than the file's own guard.
+    pub is_conditional: bool,
+    offset: usize,
+}
+
+/// The includes, and where the part begins that is read once.
+fn scan(source: &[u8]) -> (Vec<Include>, usize) {
+    let directives: Vec<_> = DIRECTIVE.captures_iter(source).collect();
+    let words: Vec<&[u8]> = directives.iter().take(2).map(|directive| &directive["word"]).collect();
+    let (opening, mut guards) = match words[..] {
+        [b"ifndef", b"define"] => (2, 1),
+        [b"pragma", ..] => (1, 0),
+        _ => (0, 0),
+    };
+    let after_mark = if source.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    let body = directives[..opening].last().map_or(after_mark, |directive| directive.get_match().end());
+    let (mut includes, mut depth) = (Vec::new(), 0);
+    for directive in &directives {
+        match (&directive["word"], directive.name("name"), directive.name("line")) {
+            (b"if" | b"ifdef" | b"ifndef", ..) => depth += 1,
+            (b"endif", ..) => {
+                depth -= 1;
+                guards = guards.min(depth);
+            }
+            (b"include", Some(name), Some(line)) => includes.push(Include {
+                name: String::from_utf8_lossy(name.as_bytes()).into_owned(),
+                is_conditional: depth > guards,
+                offset: line.start(),
+            }),
+            _ => {}
+        }
+    }
+    (includes, body)
+}
+
+/// None for a link, which in a root may lead anywhere on this machine.
+pub fn of_file(path: &Path) -> Vec<Include> {
+    let content =
+        Some(path).filter(|path| !path.is_symlink()).and_then(|path| files::read_limited(path, SOURCE_LIMIT).ok());
+    scan(&content.unwrap_or_default()).0
+}
+
+/// Adds the headers that it lacks before its first include, and so after the macros that choose the C library's features.
+pub fn with(source: &[u8], headers: &BTreeSet<String>) -> Vec<u8> {
+    let (includes, body) = scan(source);
+    let plain = || includes.iter().filter(|include| !include.is_conditional);
+    let at = plain().next().map_or(body, |include| include.offset);
+    let ending = if memchr::memmem::find(source, b"\r\n").is_some() { "\r\n" } else { "\n" };
+    let lacking = headers.iter().filter(|header| plain().all(|include| include.name != **header));
+    let lines: String = lacking.map(|header| format!("#include <{header}>{ending}")).collect();
+    [&source[..at], lines.as_bytes(), &source[at..]].concat()
+}

@@ -1,0 +1,157 @@
+//! What gpack does about a project that does not build as it is.
+
+use serde_json::json;
+
+use crate::support::{Desk, column};
+
+/// A library and its header, with `rest` after the library's target.
+fn tongs(rest: &str) -> Desk {
+    let desk = Desk::new();
+    desk.sh("mkdir -p tongs-1.0/include; cp kiln/LICENSE tongs-1.0/");
+    desk.write("tongs-1.0/README", "Tongs is a library for holding hot numbers.\n");
+    desk.write("tongs-1.0/include/tongs.h", "#ifndef TONGS_H\n#define TONGS_H\nint hold();\n#endif\n");
+    desk.write("tongs-1.0/tongs.cpp", "#include <tongs.h>\nint hold() { return 1; }\n");
+    desk.write(
+        "tongs-1.0/CMakeLists.txt",
+        format!(
+            "cmake_minimum_required(VERSION 3.16)\nproject(tongs CXX)\ninclude(GNUInstallDirs)\n\
+             include_directories(include)\nadd_library(tongs tongs.cpp)\nset_target_properties(tongs PROPERTIES SOVERSION 1)\n{rest}\n"
+        ),
+    );
+    desk
+}
+
+const INSTALL: &str = "install(TARGETS tongs)\ninstall(FILES include/tongs.h TYPE INCLUDE)";
+
+fn development_stanza(desk: &Desk, out: &str) -> String {
+    let control = desk.read(&format!("{out}/debian/control"));
+    control.split("\n\n").find(|stanza| stanza.starts_with("Package: libtongs-dev")).unwrap().to_owned()
+}
+
+#[test]
+fn a_neglected_project_is_mended_until_it_builds_and_the_mends_are_remembered() {
+    let desk = tongs(
+        "add_subdirectory(third_party/zlib\n  EXCLUDE_FROM_ALL)\ntarget_link_libraries(tongs PRIVATE ZLIB::ZLIB)\n\
+         enable_testing()\nadd_subdirectory(examples)\n\
+         add_executable(grip EXCLUDE_FROM_ALL examples/old.cpp)\nadd_test(NAME grips COMMAND grip)",
+    );
+    desk.sh("cd tongs-1.0; mkdir -p third_party/zlib examples build; touch build/keep");
+    desk.write("tongs-1.0/examples/CMakeLists.txt", "add_executable(old old.cpp)\n");
+    desk.write("tongs-1.0/examples/old.cpp", "int main() { return gone(); }\n");
+    desk.write(
+        "tongs-1.0/include/tongs.h",
+        "#ifndef TONGS_H\r\n#define TONGS_H\r\n#include <zlib.h>\r\nstd::uint32_t hold();\r\n#endif\r\n",
+    );
+    desk.write(
+        "tongs-1.0/tongs.cpp",
+        "#include <tongs.h>\n#include <stdio.h>\nstd::uint32_t hold() { return puts(zlibVersion()); }\n",
+    );
+
+    let ran = desk.gpack("build tongs-1.0 --out out --format json").exits(0);
+    let built = ran
+        .says("third_party/zlib is absent, so find_package(ZLIB REQUIRED GLOBAL) takes its place")
+        .says("include/tongs.h has to include cstdint")
+        .says("examples is left out of the build")
+        .says("does not make their programs: grips")
+        .json();
+    assert_eq!(built["lint"]["errors"], json!([]));
+    assert_eq!(column(&built["packages"], "name"), ["libtongs1", "libtongs-dev"]);
+    assert!(desk.sh("dpkg-deb -f out/libtongs-dev_*.deb Depends").contains("zlib1g-dev"));
+    let header = desk.sh("dpkg-deb --fsys-tarfile out/libtongs-dev_*.deb | tar -xO ./usr/include/tongs.h");
+    assert!(header.contains("TONGS_H\r\n#include <cstdint>\r\n#include <zlib.h>"), "{header}");
+
+    desk.sh("cp -a out/debian first");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    desk.sh("diff -r first out/debian");
+    desk.sh("cp -a tongs-1.0 tongs-1.1; sed -i '1i # Moves every line.' tongs-1.1/CMakeLists.txt");
+    desk.gpack("update out --to tongs-1.1").exits(0);
+    assert_eq!(
+        desk.read("out/debian/patches/series"),
+        "gpack-install-rules.patch\ngpack-subdirectories.patch\ngpack-includes.patch\n"
+    );
+}
+
+#[test]
+fn an_unconditional_download_gives_way_to_the_distributions_copy_and_init_writes_that_down() {
+    let desk = tongs(&format!(
+        "if(NOT DEFINED NUMA_SOURCE_DIR)\nfile(DOWNLOAD https://example.org/numa.tar numa.tar)\nset(NUMA_SOURCE_DIR numa)\nendif()\n\
+         add_subdirectory(${{NUMA_SOURCE_DIR}} numa)\ntarget_link_libraries(tongs PRIVATE numa)\n{INSTALL}"
+    ));
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("chose -DNUMA_SOURCE_DIR=/usr").says("added libnuma-dev");
+    assert!(!development_stanza(&desk, "out").contains("numa"));
+    desk.write("tongs.yaml", desk.gpack("init tongs-1.0").exits(0).out + "guess: false\n");
+    desk.gpack("emit tongs.yaml --source tongs-1.0 --out again").exits(0);
+    desk.sh("diff -r -x gpack.json out/debian again/debian");
+}
+
+#[test]
+fn a_switch_that_leads_to_a_refusal_is_turned_unless_it_was_asked_for() {
+    let desk = tongs(&format!(
+        "option(TONGS_GILDED \"\" ON)\nif(TONGS_GILDED)\nmessage(FATAL_ERROR \"check out the submodules\")\nendif()\n\
+         if(NOT CMAKE_BUILD_TYPE MATCHES \"Rel|Debug\")\nmessage(FATAL_ERROR \"Unknown build type\")\nendif()\n{INSTALL}"
+    ));
+    let ran = desk.gpack("plan tongs-1.0").exits(0);
+    ran.says("-DTONGS_GILDED=OFF: configuring stops at CMakeLists.txt:9").says("-DCMAKE_BUILD_TYPE=RelWithDebInfo");
+    desk.gpack("plan tongs-1.0 -D TONGS_GILDED=ON").exits(1).says("check out the submodules");
+}
+
+#[test]
+fn an_absent_directory_that_nothing_replaces_is_an_error() {
+    let desk = tongs(&format!("add_subdirectory(tongs)\n{INSTALL}"));
+    desk.gpack("plan tongs-1.0").exits(1).says("CMakeLists.txt:7").says("not an existing directory");
+}
+
+#[test]
+fn the_development_package_depends_on_what_its_files_name() {
+    let desk = tongs(&format!(
+        "{INSTALL}\ninstall(FILES tongs.pc DESTINATION share/pkgconfig)\ninstall(FILES tongs-config.cmake DESTINATION share/cmake/tongs)\n\
+         install(PROGRAMS tongs-config TYPE BIN)"
+    ));
+    desk.append("tongs-1.0/include/tongs.h", "#ifdef WITH_MPI\n#include <mpi.h>\n#endif\n");
+    desk.write("tongs-1.0/tongs.pc", "Name: tongs\nRequires.private: libdrm >= 2.4\n");
+    desk.write("tongs-1.0/tongs-config", "#!/bin/sh\necho -ltongs\n");
+    desk.write(
+        "tongs-1.0/tongs-config.cmake",
+        "find_dependency(Threads)\nfind_dependency(Eigen3)\nif(TONGS_STATIC)\nfind_dependency(CURL)\nendif()\n",
+    );
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    let stanza = development_stanza(&desk, "out");
+    assert!(stanza.contains("),\n libdrm-dev,\n libeigen3-dev,\n ${misc:Depends},\n"), "{stanza}");
+    assert!(
+        desk.read("out/debian/libtongs-dev.install").contains("usr/bin/tongs-config") && !stanza.contains("Multi-Arch")
+    );
+    desk.gpack("emit tongs-1.0 --distro fedora --out rpm").exits(0);
+    assert_eq!(desk.sh("grep '^Requires:' rpm/tongs.spec | grep -v '%' | tr -s ' '").trim(), "Requires: eigen3-devel");
+}
+
+#[test]
+fn a_description_and_a_licence_are_found_away_from_their_usual_places() {
+    let desk = tongs(INSTALL);
+    desk.sh("cd tongs-1.0; mkdir LICENSES; mv LICENSE LICENSES/MIT.txt; rm README");
+    desk.write("tongs-1.0/tongs.pc.in", "Name: tongs\nDescription: Holds hot numbers\n");
+    desk.gpack("emit tongs-1.0 --out out").exits(2).says("upstream's licence is unknown");
+    desk.sh("cd tongs-1.0; sed -i '1i // Copyright 2026 The Tongs authors\\n// SPDX-License-Identifier: MIT' tongs.cpp include/tongs.h");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    assert!(desk.read("out/debian/copyright").contains("Files: *\nCopyright: 2026 The Tongs authors\nLicense: Expat"));
+    assert!(development_stanza(&desk, "out").contains("Description: Holds hot numbers"));
+}
+
+#[test]
+fn plugins_among_the_programs_move_by_the_variable_named_for_them() {
+    let desk = Desk::new();
+    let plan = desk
+        .gpack("plan kiln --format json")
+        .exits(0)
+        .says("taken for the plugin directory, by its name: KILN_BACKEND_DIR");
+    let files = plan.json()["packages"].to_string();
+    assert!(files.contains("/kiln/plugins1/libkiln-cpu.so") && !files.contains("/usr/bin/libkiln"), "{files}");
+}
+
+#[test]
+fn an_edit_in_a_profile_stays_inside_the_source() {
+    let desk = tongs(INSTALL);
+    desk.write("tongs.yaml", "edit: {includes: {../outside.h: [cstdint]}}\n");
+    desk.gpack("plan tongs.yaml --source tongs-1.0").exits(2).says("give a path from the top of the source");
+    desk.write("tongs.yaml", "edit: {includes: {tongs.cpp: [<cstdint>]}}\n");
+    desk.gpack("plan tongs.yaml --source tongs-1.0").exits(2).says("without brackets");
+}
