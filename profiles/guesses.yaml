@@ -1,6 +1,7 @@
 # What to do with upstream's switches where a profile is silent. The first match decides, in any letter case.
 - {name: "(^|_)(SKIP|NO|DISABLE)_INSTALL$", value: OFF, reason: packages are made from what gets installed}
-- {name: "(^|_)(SKIP|NO|DISABLE)_(TESTS?|EXAMPLES?|WERROR)$", value: ON, reason: the packages do not need them}
+- {name: "(^|_)(SKIP|NO|DISABLE)_(TESTS?|EXAMPLES?|DOCS?|WERROR)$", value: ON, reason: the packages do not need them}
+- {name: "(^|_)(NO|DISABLE)_NATIVE$", value: ON, reason: packages run on other machines than the builder}
 - {name: "(^|_)(SKIP|NO|NON|DISABLE|ONLY|WITHOUT|EXCLUDE)_"}
 - {name: "(LOCAL|USER|FLAT|PORTABLE|RELOCATABLE)_INSTALL$"}
 - name: "(^|_)(UNIT_?)?(TESTS?|TESTING|TEST_?SUITE|BENCHMARKS?|EXAMPLES?|SAMPLES?|DEMOS?|FUZZERS?)$"
@@ -11,7 +12,8 @@
 - {name: "(^|_)(CLANG_(TIDY|FORMAT)|CPPCHECK|COVERAGE)$", value: OFF, reason: it is for upstream's developers}
 - {name: "_NATIVE(_ARCH)?$", value: OFF, reason: packages run on other machines than the builder}
 - {name: "(^|_)(DOWNLOAD|FETCH|UPDATE_DEPS|GIT_SUBMODULES?|UPDATE_SUBMODULES?)(_|$)", value: OFF, reason: builders have no network}
-- {name: "(^|_)(USE|WITH|ALLOW|PREFER)_(SYSTEM|EXTERNAL)_", value: ON, reason: distributions use their own copy of a library}
+- {name: "(^|_)(BUILD|ENABLE|USE|WITH)_EXTERNAL$"}
+- {name: "(^|_)(USE|WITH|ALLOW|PREFER)_(SYSTEM|EXTERNAL)_|_EXTERNAL$", value: ON, reason: distributions use their own copy of a library}
 - {name: "(^|_)(BUNDLED|VENDORED)(_|$)", value: OFF, reason: distributions use their own copy of a library}
 - {name: "(^|_)(WITH|USE|ENABLE|BUILD)_CUDA$", value: OFF, reason: "CUDA is not free software, so it needs --with cuda"}
 - {name: "(REORG|BACKWARDS?)_COMPATIBILITY$", value: OFF, reason: it installs links at paths of the vendor's own packages}

@@ -98,7 +98,9 @@ impl Outline {
     }
 
     /// Keeps the takeovers of the outline before, and adds one wherever a file has changed packages since.
-    pub fn following(mut self, old: &Self) -> Self {
+    /// `reissue` is the whole version, if it is a further upload of one release.
+    pub fn following(mut self, old: &Self, reissue: Option<String>) -> Self {
+        let since = if self.version == old.version { reissue } else { Some(self.version.clone()) };
         let renames = self.renamed_packages(old);
         let renamed = |name: &String| {
             renames.iter().find(|renamed| renamed.old == *name).map_or(name, |renamed| &renamed.new).clone()
@@ -108,7 +110,7 @@ impl Outline {
             .iter()
             .map(|takeover| Takeover { package: renamed(&takeover.package), ..takeover.clone() })
             .collect();
-        for package in self.packages.values().filter(|_| self.version != old.version) {
+        for (package, since) in self.packages.values().zip(since.iter().cycle()) {
             let earlier = old
                 .packages
                 .values()
@@ -116,7 +118,7 @@ impl Outline {
             takeovers.extend(earlier.map(|earlier| Takeover {
                 package: package.name.clone(),
                 from: earlier.name.clone(),
-                since: self.version.clone(),
+                since: since.clone(),
             }));
         }
         takeovers.retain(|takeover| takeover.package != takeover.from);

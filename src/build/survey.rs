@@ -122,6 +122,7 @@ impl Survey {
 
         let configured = configure::until_ready(context, order, &mut recipe, &work.path, &upstream, &unpatched)?;
         recipe.has_tests = configured.has_tests && recipe.profile.tests.ctest != Some(false);
+        recipe.exports_programs = configured.exports_programs();
         let (partial, installed) = partial_build(&recipe, &configured)?.unzip();
         let (installed, unbuilt) =
             (installed.unwrap_or_else(|| recipe.layout.arranged(&configured.installed)), unbuilt_plugins(&recipe)?);

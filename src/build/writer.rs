@@ -179,7 +179,8 @@ impl<'a> Writer<'a> {
         // Always from the forecast, which `update` has too, so that two outlines can be compared.
         let mut outline = self.survey.outline(&self.licensing);
         if let Some(last) = existing.record.as_ref().map(|record| record.subject.outline.clone()) {
-            outline = outline.following(&last);
+            let reissue = plan.recipe.profile.revision.as_ref().map(|_| self.packager.version(&plan.recipe));
+            outline = outline.following(&last, reissue);
             existing.follow(&outline.renamed_packages(&last));
         }
         let input = Input {

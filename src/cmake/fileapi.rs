@@ -200,6 +200,10 @@ impl Target {
 }
 
 impl Configured {
+    pub fn exports_programs(&self) -> bool {
+        self.compilations.iter().any(|made| made.is_exported && self.programs.contains_key(&made.target))
+    }
+
     /// Each test's name, with the project's programs that it runs.
     fn tests<'a>(&'a self, calls: &'a [Call]) -> impl Iterator<Item = (&'a str, Vec<&'a Program>)> {
         calls.iter().filter(|call| call.name == "add_test").filter_map(|call| {
@@ -278,10 +282,12 @@ pub fn read(build: &Path, prefix: &str, outside: &dyn Fn(&str) -> PathBuf) -> Re
     };
     let exported: BTreeSet<&String> =
         installers().flat_map(|(_, installer)| &installer.export_targets).map(|target| &target.id).collect();
-    let links = installers()
+    let mut links = installers()
         .filter_map(|(_, installer)| targets.get(&installer.target_id))
         .flat_map(|target| &target.link.command_fragments);
-    let linked: BTreeSet<&str> = links.map(|linked| text::base_name(&linked.fragment)).collect();
+    let linked: BTreeSet<&str> = links.clone().map(|linked| text::base_name(&linked.fragment)).collect();
+    // A target can be linked with its final run path at once.
+    configured.has_run_paths |= links.any(|linked| linked.fragment.starts_with("-Wl,-rpath,/usr"));
     let on_disk = |from: &str| outside(&text::resolve(&model.paths.source, from));
     let mut trees = Vec::new();
     for (directory, installer) in installers().filter(|(_, installer)| !installer.is_exclude_from_all) {

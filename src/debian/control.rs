@@ -140,8 +140,8 @@ fn binary(input: &Input<'_>, package: &Package, source_section: &str) -> Stanza 
         input.takeovers_by(&name).map(|takeover| format!("{} (<< {})", takeover.from, takeover.since)).collect();
     stanza.relations("Provides", &shared).relations("Conflicts", &shared);
     stanza.relations("Breaks", &taken_over).relations("Replaces", &[taken_over, shared].concat());
-    let description = text::wrap_paragraphs(&package.description, 76).join("\n").replace("\n.", "\n .");
-    stanza.field("Description", &literal(&format!("{}\n{description}", package.summary)));
+    let description = text::wrap_paragraphs(&package.description, 76).join("\n");
+    stanza.field("Description", &literal(&format!("{}\n{description}", package.summary).replace("\n.", "\n .")));
     stanza
 }
 

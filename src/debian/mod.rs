@@ -33,9 +33,10 @@ pub fn package_name(plan: &Plan, role: &Role) -> String {
     let library = plan.recipe.layout.library.to_lowercase().replace('_', "-");
     match role {
         Role::Library { name, abi } => library_name(name, abi),
-        Role::Tools if plan.core.is_library() => format!("{name}-tools"),
+        Role::Tools if plan.core.is_library() && !name.ends_with("-tools") => format!("{name}-tools"),
         Role::Tools => name.clone(),
         Role::Development if name.ends_with("-headers") && !plan.core.is_library() => name.clone(),
+        Role::Development if plan.lacks_main_library() => format!("lib{}-dev", name.trim_start_matches("lib")),
         Role::Development => format!("lib{library}-dev"),
         Role::Backend(backend) => format!("{}-backend-{backend}", package_name(plan, &plan.core)),
         Role::Data => format!("{name}-common"),

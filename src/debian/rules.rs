@@ -11,6 +11,8 @@ use crate::{emit, text};
 const BUILD_DIRECTORY: &str = "obj-$(DEB_HOST_GNU_TYPE)";
 
 const TARGETS: [&str; 3] = ["binary", "build", "clean"];
+/// debhelper runs autoreconf on these, whichever build system it is told to use.
+const AUTOCONF_INPUTS: [&str; 2] = ["configure.ac", "configure.in"];
 
 /// Text in a recipe line, where only `$` is make's.
 fn in_recipe(text: &str) -> String {
@@ -208,14 +210,15 @@ fn excluding<'a>(command: &str, why: &str, names: impl IntoIterator<Item = &'a s
 
 pub fn write(plan: &Plan) -> String {
     let recipe = &plan.recipe;
-    let mut blocks = vec![settings(recipe), format!("%:\n\tdh $@ {}\n", build_system(recipe))];
-    let shadowed: Vec<&str> =
-        TARGETS.into_iter().filter(|target| recipe.top_names.iter().any(|name| name == target)).collect();
+    let is_at_top = |wanted: &&str| recipe.top_names.iter().any(|name| name == wanted);
+    let without = if AUTOCONF_INPUTS.iter().any(is_at_top) { " --without autoreconf" } else { "" };
+    let sequence = format!("\tdh $@ {}{without}\n", build_system(recipe));
+    let mut blocks = vec![settings(recipe), format!("%:\n{sequence}")];
+    let shadowed: Vec<&str> = TARGETS.into_iter().filter(is_at_top).collect();
     blocks.extend((!shadowed.is_empty()).then(|| {
         format!(
-            "# make would take upstream's file of that name for the result.\n.PHONY: {0}\n{0}:\n\tdh $@ {1}\n",
-            shadowed.join(" "),
-            build_system(recipe)
+            "# make would take upstream's file of that name for the result.\n.PHONY: {0}\n{0}:\n{sequence}",
+            shadowed.join(" ")
         )
     }));
     blocks.push("override_dh_auto_configure:\n\tdh_auto_configure -- $(CMAKE_OPTIONS)\n".to_owned());

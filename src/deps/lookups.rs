@@ -74,7 +74,11 @@ pub fn of_command(command: &str, arguments: &[&str], place: &Place) -> Vec<Looku
             flavour: major
                 .or(arguments.iter().any(|word| word.starts_with("/opt/rocm")).then_some(ROCM))
                 .map(str::to_owned),
-            suffixes: after("PATH_SUFFIXES").into_iter().map(str::to_owned).collect(),
+            suffixes: after("PATH_SUFFIXES")
+                .into_iter()
+                .chain(rest.iter().filter_map(|word| text::below(word, "/usr/include")))
+                .map(str::to_owned)
+                .collect(),
             guards: Vec::new(),
             place: place.clone(),
         })

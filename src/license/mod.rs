@@ -58,7 +58,16 @@ fn read_notices(root: &Path) -> Result<BTreeMap<String, Notice>> {
             names.push(files::relative(entry.path(), root)?);
         }
     }
-    names.into_par_iter().map(|name| Ok((name.clone(), notice::read(&root.join(name))?))).collect()
+    let has_usual_file = names.iter().any(|name| is_license_file(name));
+    let read = |name: &str| {
+        let path = root.join(name);
+        if !has_usual_file && notice::may_be_license_file(name) {
+            notice::read_as(&path, true)
+        } else {
+            notice::read(&path)
+        }
+    };
+    names.into_par_iter().map(|name| Ok((name.clone(), read(&name)?))).collect()
 }
 
 fn is_compiled(name: &str) -> bool {
@@ -69,15 +78,18 @@ fn is_compiled(name: &str) -> bool {
 fn prevailing(notices: &BTreeMap<String, Notice>) -> Option<(License, Holders)> {
     let sources: Vec<&Notice> =
         notices.iter().filter(|(name, _)| is_compiled(name)).map(|(_, notice)| notice).collect();
-    let stating = |license: &License| -> Vec<&&Notice> {
-        sources.iter().filter(|notice| notice.license.as_ref() == Some(license)).collect()
-    };
-    let mut texts =
-        notices.values().filter(|notice| notice.text.is_some()).filter_map(|notice| notice.license.as_ref());
-    let license = texts.find(|license| stating(license).len() * 2 > sources.len())?;
+    let mut stated = BTreeMap::<&License, Vec<&Holders>>::new();
+    for notice in &sources {
+        notice.license.iter().for_each(|license| stated.entry(license).or_default().push(&notice.holders));
+    }
+    let (license, claims) = stated.into_iter().find(|(_, claims)| claims.len() * 2 > sources.len())?;
+    // The text of a GNU licence is the same whether or not later versions apply.
+    let family = |term: &str| term.replace("-or-later", "-only");
+    let texts = notices.values().filter(|notice| notice.text.is_some()).filter_map(|notice| notice.license.as_ref());
+    let texts: BTreeSet<String> = texts.flat_map(License::terms).map(family).collect();
     let mut holders = Holders::default();
-    stating(license).iter().for_each(|notice| holders.merge(&notice.holders));
-    Some((license.clone(), holders))
+    claims.into_iter().for_each(|claim| holders.merge(claim));
+    license.terms().into_iter().any(|term| texts.contains(&family(term))).then(|| (license.clone(), holders))
 }
 
 /// What the licence files of each directory say about everything below it.

@@ -24,6 +24,10 @@ fn pattern(source: &str) -> Regex {
 }
 
 static LICENSE_FILE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(un)?(licen[cs]e|copying)([-_.][\w.+-]*)?$"));
+/// Names that count only where there is no other, since they can be about other things too.
+static LIKELY_FILE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)^([\w-]*(licen[cs]e|copying|copyright)[\w-]*|([al]?gpl|bsd|mit|apache)[\d.v-]*)(\.(txt|md|rst))?$")
+});
 static CODE_FILE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\.(cmake|py|sh|c|cpp|h|hpp|js|ts|json|ya?ml|in)$"));
 static MENTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)copyright|licen[cs]e|permission|public domain"));
 static SPDX: LazyLock<Regex> = LazyLock::new(|| {
@@ -202,10 +206,17 @@ pub fn is_license_file(name: &str) -> bool {
     LICENSE_FILE.is_match(name) && !CODE_FILE.is_match(name)
 }
 
+pub fn may_be_license_file(name: &str) -> bool {
+    LIKELY_FILE.is_match(name)
+}
+
 pub fn read(path: &Path) -> Result<Notice> {
     // The REUSE convention names each text after its licence.
     let is_listed = path.parent().is_some_and(|directory| directory.ends_with("LICENSES"));
-    let is_license_file = is_listed || is_license_file(&path.file_name().unwrap_or_default().to_string_lossy());
+    read_as(path, is_listed || is_license_file(&path.file_name().unwrap_or_default().to_string_lossy()))
+}
+
+pub fn read_as(path: &Path, is_license_file: bool) -> Result<Notice> {
     let mut bytes = Vec::new();
     files::open(path)?.take(FILE_LIMIT).read_to_end(&mut bytes)?;
     let (head, rest) = bytes.split_at(bytes.len().min(if is_license_file { LICENSE_FILE_LIMIT } else { HEAD }));

@@ -255,6 +255,7 @@ impl Plan {
         for other in roles.iter().filter(|other| *other != role) {
             let strength = match (role, other) {
                 (Role::Tools | Role::Development, Role::Library { .. }) => Strength::Depends,
+                (Role::Development, Role::Tools) if self.recipe.exports_programs => Strength::Depends,
                 (_, Role::Data) if *role == self.core || hosts_plugins => Strength::Depends,
                 (_, Role::Backend(_))
                     if *role == self.core && self.feature_of(other).is_some_and(|feature| feature.recommended) =>
@@ -312,6 +313,14 @@ impl Plan {
         let mut groups = BTreeMap::<&str, Vec<&PlannedFile>>::new();
         self.left_out.iter().for_each(|file| groups.entry(&file.reason).or_default().push(file));
         groups.into_values().collect()
+    }
+
+    /// Whether there are several library packages, and none stands for the project.
+    pub fn lacks_main_library(&self) -> bool {
+        let recipe = &self.recipe;
+        let is_namesake = text::letters(&recipe.layout.library) == text::letters(recipe.name.trim_start_matches("lib"));
+        let libraries = self.packages.iter().filter(|package| package.role.is_library());
+        recipe.profile.library.is_none() && !is_namesake && libraries.count() > 1
     }
 
     pub fn has_plugins(&self) -> bool {

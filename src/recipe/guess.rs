@@ -83,9 +83,12 @@ fn introduction(upstream: &Upstream<'_>) -> Option<String> {
     let readme = text::read(Some(&path).filter(|path| !path.is_symlink())?, MIB).ok()?;
     let is_text =
         |line: &&str| !line.trim_start().starts_with(['#', '=', '-', '|', '!', '>', '<']) && !line.contains("[![");
-    let paragraphs = readme.split("\n\n").filter(|block| !block.contains("```")).map(|block| {
-        text::one_line(&MARKUP.replace_all(&block.lines().filter(is_text).collect::<Vec<_>>().join(" "), "$1"))
-    });
+    let paragraphs = readme
+        .split("\n\n")
+        .filter(|block| !block.contains("```") && !block.trim_start().starts_with(".. "))
+        .map(|block| {
+            text::one_line(&MARKUP.replace_all(&block.lines().filter(is_text).collect::<Vec<_>>().join(" "), "$1"))
+        });
     let paragraphs: Vec<String> =
         paragraphs.filter(|paragraph| !paragraph.to_lowercase().contains("copyright")).collect();
     let has_words = |least: usize| paragraphs.iter().find(|paragraph| paragraph.split(' ').count() >= least);

@@ -14,7 +14,7 @@ const NAME_VARIABLES: [&str; 2] = ["${PROJECT_NAME}", "${CMAKE_PROJECT_NAME}"];
 fn namesakes(listing: &Listing, command: &str, project: &str) -> Vec<String> {
     let own = listing.commands(command).filter(|statement| edits::dispensable(&statement.file).is_none());
     let names = own.filter_map(|statement| match &statement.command.arguments[..] {
-        [_, kind, ..] if ["ALIAS", "IMPORTED", "OBJECT"].contains(&kind.as_str()) => None,
+        [_, kind, ..] if ["ALIAS", "IMPORTED", "MODULE", "OBJECT"].contains(&kind.as_str()) => None,
         [name, ..] => Some(NAME_VARIABLES.iter().fold(name.clone(), |name, variable| name.replace(variable, project))),
         [] => None,
     });

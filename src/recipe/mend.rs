@@ -20,7 +20,7 @@ fn pattern(source: &str) -> Regex {
 static DESTINATION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?x)(?<before>(?:DESTINATION | (?i:\bset\s*\(\s*\w*(?:dest|install|lib_?dir|config|cmake_?dir|pkg)\w*)) \s+ "?)
-        (?<prefix>\$\{CMAKE_INSTALL_PREFIX\}/)? lib (?:32|64|\$\{\w*(?:SUFFIX|POSTFIX|BIT)\w*\})? (?<after>/[^\s")]*|[\s")])"#,
+        (?<prefix>\$\{\w*PREFIX\}/)? lib (?:32|64|\$\{\w*(?:SUFFIX|POSTFIX|BIT)\w*\})? (?<after>/[^\s")]*|[\s")])"#,
     )
 });
 /// What lives below `lib` on every CPU.
@@ -54,6 +54,17 @@ const TAKE_FLAGS: [&str; 9] = [
     "target_compile_options",
 ];
 
+/// [`NATIVE`], and the same flags with a variable that upstream sets to `native`.
+fn native_flags(listing: &Listing) -> Regex {
+    let variables = listing.commands("set").filter_map(|statement| match &statement.command.arguments[..] {
+        [name, value, ..] if value == "native" => {
+            Some(format!(r"| ?-m(arch|tune|cpu)=\$\{{{}\}}", regex::escape(name)))
+        }
+        _ => None,
+    });
+    Regex::new(&format!("{}{}", NATIVE.as_str(), String::from_iter(variables))).unwrap_or_else(|_| NATIVE.clone())
+}
+
 impl Mend {
     pub const ALL: [Self; 6] = [
         Self::LibraryDirectory,
@@ -83,7 +94,8 @@ impl Mend {
         Self::ALL.into_iter().find(|mend| rewrite::patch_name(mend.name()) == name)
     }
 
-    fn edit(self, command: &str, written: &str, is_source: &dyn Fn(&str) -> bool) -> String {
+    /// `native` matches the flags for the builder's CPU.
+    fn edit(self, command: &str, written: &str, native: &Regex, is_source: &dyn Fn(&str) -> bool) -> String {
         let into_libdir = |found: &Captures<'_>| match &found["after"] {
             after if NOT_FOR_LIBRARIES.is_match(after) || (command == "set" && is_source(&format!("lib{after}"))) => {
                 found[0].to_owned()
@@ -103,7 +115,7 @@ impl Mend {
         };
         match self {
             Self::LibraryDirectory => DESTINATION.replace_all(written, into_libdir),
-            Self::NativeCode if sets_flags => NATIVE.replace_all(written, without_flag),
+            Self::NativeCode if sets_flags => native.replace_all(written, without_flag),
             Self::Werror if sets_flags => WERROR.replace_all(written, "-Wno-error$after"),
             Self::VendorPaths if !command.starts_with("find_") => VENDOR_LIBRARY.replace_all(written, "-l$name"),
             _ => written.into(),
@@ -115,6 +127,7 @@ impl Mend {
     pub fn patch(self, tree: &Tree, listing: &Listing) -> Result<Option<Patch>> {
         let is_built =
             |statement: &&Statement| !statement.command.guards.iter().any(|guard| OTHER_SYSTEM.is_match(guard));
+        let native = native_flags(listing);
         let rewritten = match self {
             Self::PkgConfig => rewrite::files(tree, &listing.templates, |_, template| {
                 let edited = PKG_CONFIG_PREFIX.replace_all(template, b"$before@CMAKE_INSTALL_PREFIX@$after");
@@ -126,7 +139,7 @@ impl Mend {
                     let path = text::resolve_in_tree(text::parent(&statement.file), path);
                     tree.read(&path).is_ok_and(|found| found.is_some())
                 };
-                self.edit(&statement.command.name, written, &is_source)
+                self.edit(&statement.command.name, written, &native, &is_source)
             })?,
         };
         rewrite::patch(self.name(), self.words().1, tree, rewritten)

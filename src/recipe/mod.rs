@@ -138,6 +138,8 @@ pub struct Recipe {
     pub unbuilt_tests: BTreeSet<String>,
     /// The target's packages that the headers and the files for build systems need.
     pub development_needs: BTreeSet<String>,
+    /// Whether a CMake export names a program, and so cannot be loaded without it.
+    pub exports_programs: bool,
     /// The optional dependencies that `--with` and `--without` name, and those that `--with` could add.
     pub wishes: BTreeSet<String>,
     pub unwished: BTreeSet<String>,
@@ -247,6 +249,7 @@ impl Recipe {
             gpu_tests: BTreeSet::new(),
             unbuilt_tests: BTreeSet::new(),
             development_needs: BTreeSet::new(),
+            exports_programs: false,
             wishes: BTreeSet::new(),
             unwished: BTreeSet::new(),
             offered: BTreeSet::new(),

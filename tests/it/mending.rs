@@ -155,3 +155,56 @@ fn an_edit_in_a_profile_stays_inside_the_source() {
     desk.write("tongs.yaml", "edit: {includes: {tongs.cpp: [<cstdint>]}}\n");
     desk.gpack("plan tongs.yaml --source tongs-1.0").exits(2).says("without brackets");
 }
+
+#[test]
+fn an_error_is_put_down_to_a_distant_search_under_the_same_switch() {
+    let others: String = (0..5).map(|number| format!("find_package(Unheard{number} QUIET)\n")).collect();
+    let desk = tongs(&format!(
+        "option(TONGS_PLAIN \"\" OFF)\nif(NOT TONGS_PLAIN)\nfind_package(ZLIB)\nendif()\n{others}\
+         if(ZLIB_FOUND)\nset(PACKERS /usr/include)\nendif()\n\
+         if(NOT TONGS_PLAIN)\ninclude_directories(\"${{PACKERS}}\")\nendif()\n{INSTALL}"
+    ));
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("added zlib1g-dev");
+}
+
+#[test]
+fn several_libraries_and_an_exported_program_build_beside_another_build_system() {
+    let desk = tongs(
+        "set_target_properties(tongs PROPERTIES OUTPUT_NAME grip)\nset(CPU native)\nadd_compile_options(-march=${CPU})\n\
+         add_library(jaw jaw.cpp)\nset_target_properties(jaw PROPERTIES SOVERSION 2)\n\
+         add_executable(pinch pinch.cpp)\ninstall(TARGETS tongs jaw pinch EXPORT tongs)\n\
+         install(EXPORT tongs DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tongs)\ninstall(FILES include/tongs.h TYPE INCLUDE)",
+    );
+    desk.sh("cd tongs-1.0; mv LICENSE MIT-LICENSE.txt; echo 'AC_INIT(' > configure.ac");
+    desk.write(
+        "tongs-1.0/README",
+        ".. image:: a badge of no interest to anyone\n\n.tng files are held by this library.\n",
+    );
+    desk.write(
+        "tongs-1.0/jaw.cpp",
+        "#include <stdio.h>\nint bite() { return printf(\"%d\", std::numeric_limits<int>::max()); }\n",
+    );
+    desk.write("tongs-1.0/pinch.cpp", "int main() {}\n");
+
+    let built =
+        desk.gpack("build tongs-1.0 --out out --format json").exits(0).says("jaw.cpp has to include limits").json();
+    assert_eq!(built["lint"]["errors"], json!([]));
+    assert_eq!(column(&built["packages"], "name"), ["tongs-tools", "libgrip1", "libjaw2", "libtongs-dev"]);
+    let fields = desk.sh("dpkg-deb -f out/libtongs-dev_*.deb Depends Description");
+    assert!(fields.contains("tongs-tools (= ") && fields.contains("  .tng files are held"), "{fields}");
+    assert!(desk.read("out/debian/patches/series").contains("gpack-native-code.patch"));
+    assert!(desk.read("out/debian/copyright").contains("License: Expat"));
+}
+
+#[test]
+fn a_file_that_moves_in_a_later_revision_is_taken_over() {
+    let desk = tongs(INSTALL);
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    desk.write("tongs.yaml", "place: {tongs.h: data}\nrevision: \"2\"\n");
+    desk.gpack("emit tongs.yaml --source tongs-1.0 --out out").exits(0);
+    let control = desk.read("out/debian/control");
+    assert!(
+        control.contains("Breaks:\n libtongs-dev (<< 1.0-2),\nReplaces:\n libtongs-dev (<< 1.0-2),\n"),
+        "{control}"
+    );
+}

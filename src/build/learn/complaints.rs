@@ -36,8 +36,19 @@ const LACKS_HEADER: [&str; 3] = [
     r"error: (?:no (?:member|template) named '|implicit instantiation of undefined template 'std::)(?<header>array|atomic|optional|tuple|vector)(?:<|' in namespace 'std')",
 ];
 
-/// The errors about integer types for which it gives none either.
-const LACKS_INTEGERS: &str = r"error: (?:.(?:std::)?u?int\w+_t. (?:has not been declared|does not name a type|in namespace .std. does not)|unknown type name .u?int\w+_t.)";
+/// The errors about names that differ from their header's, for which it gives none either.
+const LACKS_NAME: [(&str, &str); 4] = [
+    (
+        "cstdint",
+        r"error: .(?:std::)?u?int\w+_t. (?:has not been declared|does not name a type|in namespace .std. does not)",
+    ),
+    ("stdint.h", r"error: unknown type name .u?int\w+_t."),
+    ("limits", r"error: .numeric_limits. (?:was not declared|is not a member of .std.)"),
+    (
+        "algorithm",
+        r"error: .(?:(?:all|any|none)_of|(?:copy|count|find|remove)_if|for_each|(?:max|min)_element|reverse|(?:stable_)?sort|transform). is not a member of .std.",
+    ),
+];
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
@@ -70,13 +81,12 @@ fn source_of(message: &str, tree: &Path) -> Option<String> {
 pub fn of_compile(output: &str, tree: &Path, known: &Lessons, may_drop_tests: bool) -> Lessons {
     let mut lessons = known.clone();
     lessons.missed.extend(missed_by_compile(output));
-    let (ways, integers, mut previous) = (LACKS_HEADER.map(pattern), pattern(LACKS_INTEGERS), "");
+    let (ways, mut previous) = (LACKS_HEADER.map(pattern), "");
+    let by_name = LACKS_NAME.map(|(header, error)| (header, pattern(error)));
     for line in output.lines() {
-        let for_integers = || {
-            let is_c = line.contains("unknown type name");
-            integers.is_match(line).then(|| if is_c { "stdint.h" } else { "cstdint" }.to_owned())
-        };
-        let header = ways.iter().find_map(|way| Some(way.captures(line)?["header"].to_owned())).or_else(for_integers);
+        let for_name =
+            || by_name.iter().find(|(_, error)| error.is_match(line)).map(|(header, _)| (*header).to_owned());
+        let header = ways.iter().find_map(|way| Some(way.captures(line)?["header"].to_owned())).or_else(for_name);
         // GCC gives the same advice with mere warnings.
         let header = header.filter(|_| line.contains("error: ") || previous.contains("error: "));
         if let Some((header, file)) = header.and_then(|header| Some((header, source_of(line, tree)?))) {

@@ -114,10 +114,16 @@ impl Learner<'_> {
         let inside =
             under_way.iter().flat_map(|search| search.parts.iter().rev().filter(|part| !part.is_met).take(SUSPECTS));
         let before = reached.iter().rev().filter(|search| !search.is_met || search.lookup.required).take(SUSPECTS);
+        let guards = self.upstream.listing.guards_of(&places);
+        let switches = optional::switches(&guards, self.upstream.declared);
+        let shares_switch = |search: &&Reached| {
+            let own = optional::switches(&search.lookup.guards, self.upstream.declared);
+            !search.is_met && own.last().is_some_and(|switch| switches.contains(switch))
+        };
         Ok(self.try_suspects(recipe, error, inside)?
             || self.trial(recipe, ("location", error), |learner, recipe| learner.point_at_system(recipe, &told))?
             || places.first().map_or(Ok(false), |place| self.replace_absent(recipe, attempt, place))?
-            || self.try_suspects(recipe, error, before)?
+            || self.try_suspects(recipe, error, reached.iter().filter(shares_switch).take(SUSPECTS).chain(before))?
             || self.try_settings(recipe, attempt, error, &places)?)
     }
 
