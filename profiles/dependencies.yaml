@@ -125,6 +125,12 @@ help2man:
     debian: [help2man]
     fedora: [help2man]
     opensuse: [help2man]
+hwdata:
+  found-as: {header: [pci.ids, usb.ids]}
+  packages:
+    debian: [hwdata]
+    fedora: [hwdata]
+    opensuse: [hwdata]
 hip:
   found-as: {package: [hip], library: [amdhip64], header: [hip/], program: [hipcc]}
   packages:
@@ -340,7 +346,7 @@ rocm-cmake:
   packages:
     debian: [rocm-cmake]
     fedora: [rocm-cmake]
-# `rocm/` stands for a search that names /opt/rocm, or is made by a project that uses ROCm's build tools.
+# `rocm/` stands for a search that names /opt/rocm, or is made by a project that uses ROCm's build tools or installs there.
 rocm-llvm:
   found-as: {package: [rocm/Clang, rocm/LLVM, rocm/LLD]}
   packages:

@@ -61,6 +61,19 @@ pub fn moves(layout: &Layout, staged: &dyn Fn(&str) -> String, installed: &dyn F
     commands.into_iter().collect()
 }
 
+pub const STRAY_REASON: &str = "Upstream has no way to set the directory of these libraries.";
+
+pub fn strays(layout: &Layout, staged: &dyn Fn(&str) -> String) -> Vec<String> {
+    let directory = staged(&layout.libdir);
+    // On another CPU, or with another distribution's CMake modules, a file may be in its place already.
+    let to_home = |path: &String| {
+        let home = staged(&layout.moved(path).unwrap_or_default());
+        format!("test -e {home} || mv {} {directory}/", staged(path))
+    };
+    let moves = layout.strays.iter().map(to_home);
+    (!layout.strays.is_empty()).then(|| format!("mkdir -p {directory}")).into_iter().chain(moves).collect()
+}
+
 pub const SHEBANG_REASON: &str = "Scripts must name the system's own interpreter.";
 
 /// The commands that correct the first lines of scripts. No distribution has a plain `python`, and some refuse `env`.

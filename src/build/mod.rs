@@ -25,7 +25,7 @@ use crate::check::abi::Abi;
 use crate::check::{self, Findings, Surroundings};
 use crate::distro::Target;
 use crate::files::{self, FileSet};
-use crate::inventory::Inventory;
+use crate::inventory::{Entry, Inventory};
 use crate::maintainer::Maintainer;
 use crate::plan::Plan;
 use crate::project::{Named, Project};
@@ -182,7 +182,9 @@ fn inspect_staged(
         .map(|(path, entry)| (site.recipe.layout.moved(&path).unwrap_or(path), entry))
         .collect();
     let installed = [staged.installed(&survey.installed), survey.unbuilt.clone()].concat();
-    let plan = Plan::make(site.recipe, &installed, survey.plan.partial.clone())?;
+    let empty = staged.entries.iter().filter(|(_, entry)| matches!(entry, Entry::Archive { is_empty: true, .. }));
+    let empty_archives = empty.map(|(path, _)| path.clone()).collect();
+    let plan = Plan { empty_archives, ..Plan::make(site.recipe, &installed, survey.plan.partial.clone())? };
     let around = Surroundings {
         system_libraries: &compiled.root.libraries()?,
         plan: Some(&plan),

@@ -31,7 +31,7 @@ pub fn check(subject: &Subject<'_>, findings: &mut Findings) {
         let leak = match entry {
             Entry::Object(object) => first_leak(subject, &object.mentions.paths),
             // Its debug data is not told apart, and RPM distributions leave the build's path in that.
-            Entry::Archive(paths) if !is_for_rpm(subject) => first_leak(subject, paths),
+            Entry::Archive { paths, .. } if !is_for_rpm(subject) => first_leak(subject, paths),
             Entry::BuildFile(content) => {
                 if path.starts_with("/usr/") {
                     let named = if path.ends_with(".pc") {

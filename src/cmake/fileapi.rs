@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
+use regex::Regex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -30,6 +32,8 @@ pub struct Configured {
     pub has_tests: bool,
     /// Whether any installed file gets a run path.
     pub has_run_paths: bool,
+    /// Whether one is given as a linker's flag, which CMake leaves as it is when installing.
+    pub has_run_path_flags: bool,
     /// The programs, by the names of their targets.
     programs: BTreeMap<String, Program>,
 }
@@ -156,10 +160,15 @@ struct CompileGroup {
     defines: Vec<Fragment>,
 }
 
+pub static RUN_PATH_FLAG: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#" ?-Wl,--?rpath[,=](\\"[^"]*"|[^\s";>)])+"#).expect("a valid pattern"));
+
 #[derive(Deserialize)]
 struct Fragment {
     #[serde(alias = "define")]
     fragment: String,
+    #[serde(default)]
+    role: String,
 }
 
 struct Reply(PathBuf);
@@ -287,7 +296,9 @@ pub fn read(build: &Path, prefix: &str, outside: &dyn Fn(&str) -> PathBuf) -> Re
         .flat_map(|target| &target.link.command_fragments);
     let linked: BTreeSet<&str> = links.clone().map(|linked| text::base_name(&linked.fragment)).collect();
     // A target can be linked with its final run path at once.
-    configured.has_run_paths |= links.any(|linked| linked.fragment.starts_with("-Wl,-rpath,/usr"));
+    configured.has_run_paths |= links.clone().any(|linked| linked.fragment.starts_with("-Wl,-rpath,/usr"));
+    configured.has_run_path_flags =
+        links.any(|linked| linked.role == "flags" && RUN_PATH_FLAG.is_match(&linked.fragment));
     let on_disk = |from: &str| outside(&text::resolve(&model.paths.source, from));
     let mut trees = Vec::new();
     for (directory, installer) in installers().filter(|(_, installer)| !installer.is_exclude_from_all) {

@@ -114,6 +114,17 @@ fn local_shlibs(plan: &Plan) -> String {
     lines(private.chain(drivers).chain(of_sdks))
 }
 
+/// lintian takes a static library without code for one that link-time optimisation has ruined.
+fn lintian_overrides(plan: &Plan, package: &Package) -> String {
+    let empty = package.files.iter().filter(|file| plan.empty_archives.contains(&file.path));
+    lines(empty.map(|file| {
+        let name = text::one_line(text::base_name(&file.path));
+        format!(
+            "# Upstream's library defines no symbol on this system, but programs link it.\nno-code-sections [*/{name}]"
+        )
+    }))
+}
+
 fn under_debian(files: impl IntoIterator<Item = (String, Content)>) -> FileSet {
     files
         .into_iter()
@@ -155,6 +166,7 @@ pub fn emit(input: &Input<'_>) -> Result<FileSet> {
         };
         texts.push((format!("{name}.install"), install_list(recipe, package)));
         texts.push((format!("{name}.links"), lines(package.links.iter().map(link))));
+        texts.push((format!("{name}.lintian-overrides"), lintian_overrides(plan, package)));
         if plan.documented().as_ref() == Some(&package.role) {
             let is_readme = |name: &&String| !name.to_lowercase().starts_with("change");
             texts.push((

@@ -190,6 +190,7 @@ fn after_installing(plan: &Plan) -> Option<String> {
     let steps = [
         ("Programs linked through pkg-config have to find the private libraries, too.", Vec::from_iter(run_path)),
         (emit::MOVE_REASON, emit::moves(&recipe.layout, &staged, &|path| installed_path(recipe, path))),
+        (emit::STRAY_REASON, emit::strays(&recipe.layout, &staged)),
         (emit::SHEBANG_REASON, emit::shebangs(plan, false, &staged)),
     ];
     let needed = || steps.iter().filter(|(_, commands)| !commands.is_empty());
@@ -231,7 +232,8 @@ pub fn write(plan: &Plan) -> String {
     }
     let device_code = plan.device_code_suffixes();
     let unfit: Vec<&str> = plan.unfit_for_dwz().into_iter().chain(device_code.iter().copied()).collect();
-    let why = if unfit.is_empty() { "" } else { " It cannot read the debug data of GPU compilers." };
+    let compiler = if recipe.runs_clang { "Clang" } else { "GPU compilers" };
+    let why = if unfit.is_empty() { String::new() } else { format!(" It cannot read the debug data of {compiler}.") };
     if !unfit.is_empty() || plan.packages.iter().any(Package::has_several_linked_files) {
         blocks.push(format!(
             "# dwz's shared file can come out empty.{why}\noverride_dh_dwz:\n\tdh_dwz --no-dwz-multifile{}\n",

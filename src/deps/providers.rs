@@ -51,6 +51,8 @@ pub struct Providers<'a> {
     /// Lines of `PATH SECTION/PACKAGE`; empty if the mirror's index cannot be had.
     file_index: Option<Vec<u8>>,
     packages: Vec<Listed>,
+    /// The major version of the LLVM that the build has found.
+    pub llvm: Option<String>,
 }
 
 fn line_pattern(path: &str, package: &str) -> Result<Regex> {
@@ -63,7 +65,7 @@ pub fn provider_in(index: &[u8], kind: Sought, name: &str) -> Result<Option<Prov
     let module = |name: &str| format!(r"usr/(?:lib|share)/{triplet}pkgconfig/(?<name>{name})\.pc");
     let path = match kind {
         Sought::Package => format!(r"usr/(?:lib|share)/\S*/(?:{name}Config|{}-config)\.cmake", name.to_lowercase()),
-        Sought::Library => format!(r"usr/lib/{triplet}(?:lib)?{name}(?:\.so|\.a)?"),
+        Sought::Library => format!(r"usr/lib/(?:llvm-\d+/lib/)?{triplet}(?:lib)?{name}(?:\.so|\.a)?"),
         Sought::Header => format!(r"usr/include/{triplet}{name}"),
         Sought::Program => format!("usr/bin/{name}"),
         Sought::Module => module(&name),
@@ -140,6 +142,7 @@ impl<'a> Providers<'a> {
             project: project.to_owned(),
             file_index: None,
             packages: Vec::new(),
+            llvm: None,
         })
     }
 
@@ -234,12 +237,23 @@ impl<'a> Providers<'a> {
         Ok(if exists { lasting } else { package })
     }
 
+    /// Of the packages that exist once for each LLVM, the one that suits the build's.
+    fn for_same_llvm(&mut self, package: String) -> Result<String> {
+        let major: String = package.chars().filter(char::is_ascii_digit).collect();
+        let Some(wanted) = self.llvm.clone().filter(|_| !major.is_empty()) else { return Ok(package) };
+        let (twin, all) = (package.replace(&major, &wanted), self.packages()?);
+        let exists = |name: &String| all.iter().any(|other| other.name == *name);
+        Ok(if exists(&format!("llvm-{major}-runtime")) && exists(&twin) { twin } else { package })
+    }
+
     pub fn find(&mut self, kind: Sought, name: &str) -> Result<Option<Provider>> {
         let index = self.file_index.take().map_or_else(|| self.read_file_index(), Ok)?;
         let found = match self.file_index.insert(index) {
             index if index.is_empty() => self.by_name(kind, name)?,
             index => provider_in(index, kind, name)?.filter(|found| stem(&found.package) != stem(&self.project)),
         };
-        found.map(|found| Ok(Provider { package: self.without_version(found.package)?, ..found })).transpose()
+        let Some(found) = found else { return Ok(None) };
+        let package = self.for_same_llvm(found.package)?;
+        Ok(Some(Provider { package: self.without_version(package)?, ..found }))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::lookups::{Lookup, ROCM, of_command};
-use crate::cmake::listing::{Listing, Place};
+use crate::cmake::listing::{Listing, Place, Statement};
 use crate::cmake::options::truth;
 use crate::cmake::trace::Call;
 use crate::profile::Sought;
@@ -53,6 +53,10 @@ fn is_met(call: &Call, lookup: &Lookup, cache: &BTreeMap<String, String>, has_mo
     }
 }
 
+fn installs_into_rocm(statement: &Statement) -> bool {
+    matches!(&statement.command.arguments[..], [name, value, ..] if name.ends_with("INSTALL_PREFIX") && value.starts_with("/opt/rocm"))
+}
+
 /// The project's own searches, in the order made. `has_module` says what pkg-config knows.
 pub fn reached(
     calls: &[Call],
@@ -63,7 +67,8 @@ pub fn reached(
     let is_rocms_tools = |call: &Call| {
         call.arguments.first().is_some_and(|name| ["ROCM", "ROCmCMakeBuildTools"].contains(&name.as_str()))
     };
-    let is_of_rocm = calls.iter().filter(|call| call.name == "find_package").any(is_rocms_tools);
+    let is_of_rocm = calls.iter().filter(|call| call.name == "find_package").any(is_rocms_tools)
+        || listing.commands("set").any(installs_into_rocm);
     let mut by_call = BTreeMap::<usize, Vec<Reached>>::new();
     for (index, call) in calls.iter().enumerate() {
         let words: Vec<&str> = call.arguments.iter().map(String::as_str).collect();

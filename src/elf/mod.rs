@@ -97,6 +97,12 @@ pub fn paths_in_archive(image: &Image) -> Result<Vec<String>> {
     Ok(object.mentions.paths.into_iter().collect())
 }
 
+/// Whether a static library defines no symbol at all.
+pub fn is_empty_archive(image: &Image) -> bool {
+    let archive = goblin::archive::Archive::parse(image.bytes());
+    archive.is_ok_and(|archive| archive.summarize().iter().all(|(_, _, symbols)| symbols.is_empty()))
+}
+
 pub fn read(image: &Image) -> Result<Object> {
     let mut architectures = device::Architectures::new();
     let device_code = |architectures, gpu_bytes| Object {

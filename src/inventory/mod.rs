@@ -30,7 +30,10 @@ pub enum Entry {
     BuildFile(String),
     Script(Kind),
     /// A static library, with the paths that it names.
-    Archive(Vec<String>),
+    Archive {
+        paths: Vec<String>,
+        is_empty: bool,
+    },
     Other,
 }
 
@@ -70,7 +73,8 @@ fn read_entry<R: Read>(path: &str, mut content: R, image: impl FnOnce(Vec<u8>, R
         elf::read(&image(start, content)?)
             .map_or_else(|error| Entry::Damaged(format!("{error:#}")), |object| Entry::Object(Box::new(object)))
     } else if start.starts_with(b"!<arch>\n") && path.ends_with(".a") {
-        Entry::Archive(elf::paths_in_archive(&image(start, content)?)?)
+        let image = image(start, content)?;
+        Entry::Archive { paths: elf::paths_in_archive(&image)?, is_empty: elf::is_empty_archive(&image) }
     } else if is_build_file(path) {
         Entry::BuildFile(String::from_utf8_lossy(&start).into_owned())
     } else {

@@ -86,6 +86,8 @@ pub struct Plan {
     /// The package that plugins belong to, which a backend-only plan does not hold.
     pub core: Role,
     pub partial: Option<PartialBuild>,
+    /// The static libraries that define nothing on this system. Only the compile shows them.
+    pub empty_archives: BTreeSet<String>,
 }
 
 impl Role {
@@ -183,7 +185,14 @@ impl Plan {
             !owned.is_empty(),
             "upstream's CMake installs nothing; `gpack options` may show a switch that turns installing on"
         );
-        let mut plan = Self { recipe: recipe.clone(), packages: Vec::new(), left_out, core: rules.core, partial };
+        let mut plan = Self {
+            recipe: recipe.clone(),
+            packages: Vec::new(),
+            left_out,
+            core: rules.core,
+            partial,
+            empty_archives: BTreeSet::new(),
+        };
         let index = selectors::Index::new(recipe, &owned, &plan.left_out);
         let roles: Vec<Role> = owned.keys().cloned().collect();
         plan.packages = owned.iter().map(|(role, files)| plan.package(role, files, &index, &roles)).collect();

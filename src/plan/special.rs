@@ -26,7 +26,7 @@ impl Plan {
                 .collect::<Vec<_>>();
             (packages, linked, special, plan.left_out.iter().map(|file| file.path.clone()).collect::<Vec<_>>())
         };
-        outline(self) == outline(other)
+        outline(self) == outline(other) && self.empty_archives == other.empty_archives
     }
 
     /// The interpreter and path of each script that does not name a definite interpreter.
@@ -72,7 +72,8 @@ impl Plan {
         let breaks = |package: &Package| {
             let own = self.feature_of(&package.role).into_iter();
             let features = own.chain(self.recipe.features.iter().filter(|feature| !feature.is_backend()));
-            features.filter_map(|feature| feature.gpu.as_ref()).any(|gpu| gpu.toolchain.breaks_dwz)
+            self.recipe.runs_clang
+                || features.filter_map(|feature| feature.gpu.as_ref()).any(|gpu| gpu.toolchain.breaks_dwz)
         };
         self.packages.iter().filter(|package| breaks(package)).flat_map(Package::linked_files).collect()
     }

@@ -177,6 +177,7 @@ pub enum Mend {
     Werror,
     VendorPaths,
     InstallRules,
+    RunPaths,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,5 +1,6 @@
 //! Where libraries, headers and plugins go, and the CMake variables that put them there.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
@@ -10,7 +11,7 @@ use super::{Define, Upstream, Value, check_package_name};
 use crate::cmake::fileapi::Configured;
 use crate::distro::{Format, Target};
 use crate::installed::{Installed, Kind, split_soname};
-use crate::profile::Profile;
+use crate::profile::{Mend, Profile};
 
 static PLUGIN_OPTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(^|_)(BACKEND|PLUGIN)S?_?(INSTALL_)?(DIR|PATH)$").expect("a valid pattern"));
@@ -41,6 +42,8 @@ pub struct Layout {
     /// The version in its soname; empty if it has none.
     pub abi: String,
     pub loaded: Loaded,
+    /// The libraries and their links that the packaging moves into `libdir`.
+    pub strays: BTreeSet<String>,
     /// The variables of [`RPM_DIRECTORIES`] that upstream's CMake files read.
     pub read_directories: Vec<&'static str>,
     /// Upstream declares CMake's directories as paths, which makes a value without a type absolute.
@@ -49,6 +52,16 @@ pub struct Layout {
     /// The cache variable whose name suggests that it takes the plugin directory.
     likely_plugin_option: Option<String>,
     plugin_directory: String,
+}
+
+/// The libraries that lie in another CPU's or no CPU's directory, unless a file for build systems would still name it.
+fn strays(installed: &[Installed], libdir: &str) -> BTreeSet<String> {
+    let is_described = installed.iter().any(|file| file.path.ends_with(".pc") || file.path.ends_with(".cmake"));
+    let is_stray = |file: &&Installed| {
+        let directory = crate::text::parent(&file.path);
+        file.path.contains(".so") && directory != libdir && ["/usr/lib", "/usr/lib64"].contains(&directory)
+    };
+    installed.iter().filter(|_| !is_described).filter(is_stray).map(|file| file.path.clone()).collect()
 }
 
 impl Layout {
@@ -70,6 +83,7 @@ impl Layout {
             library: profile.library.clone().unwrap_or_else(|| name.trim_start_matches("lib").to_owned()),
             abi: version.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default().to_owned(),
             loaded: Loaded::default(),
+            strays: BTreeSet::new(),
             read_directories: RPM_DIRECTORIES
                 .iter()
                 .map(|(variable, _)| *variable)
@@ -94,6 +108,8 @@ impl Layout {
         }
         let may_infer = profile.may_guess() && self.plugin_option.is_none() && !self.private;
         let loaded = if may_infer { Loaded::of(configured, &self.libdir) } else { Loaded::default() };
+        let is_past_mending = profile.mend.contains(&Mend::LibraryDirectory) && !self.private;
+        let strays = if is_past_mending { strays(&configured.installed, &self.libdir) } else { BTreeSet::new() };
         let installed = Self { loaded: loaded.clone(), ..self.clone() }.arranged(&configured.installed);
         let sonames = installed.iter().filter_map(|file| match &file.kind {
             Kind::Library { soname } if !loaded.versioned.contains(soname) => Some(split_soname(soname)),
@@ -119,6 +135,7 @@ impl Layout {
         Ok(Self {
             private,
             loaded,
+            strays,
             library: library.to_owned(),
             abi: abi.unwrap_or_default().to_owned(),
             ..self.clone()
@@ -148,8 +165,13 @@ impl Layout {
         Some((self.plugin_option.as_deref()?, self.plugin_home()))
     }
 
-    pub fn sets_run_path(&self) -> bool {
+    /// Whether any library or plugin lies where the loader does not look by itself.
+    pub fn needs_run_paths(&self, installed: &[Installed]) -> bool {
+        let is_private = |file: &Installed| {
+            matches!(file.kind, Kind::Library { .. }) && crate::text::parent(&file.path) != self.libdir
+        };
         self.defines().iter().any(|define| define.name == "CMAKE_INSTALL_RPATH")
+            || self.arranged(installed).iter().any(is_private)
     }
 
     pub fn defines(&self) -> Vec<Define> {

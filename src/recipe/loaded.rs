@@ -102,14 +102,18 @@ impl super::Layout {
 
     /// Where a file that upstream installs ends up, if not there.
     pub fn moved(&self, path: &str) -> Option<String> {
+        if self.strays.contains(path) {
+            return Some(format!("{}/{}", self.libdir, text::base_name(path)));
+        }
         let name = text::below(path, &self.libdir)?;
         self.loaded.loose.iter().find(|plugin| plugin.file == name).map(|plugin| self.home_of(plugin))
     }
 
-    /// The forecast with the loose plugins in their places.
+    /// The forecast with the loose plugins and the stray libraries in their places.
     pub fn arranged(&self, installed: &[Installed]) -> Vec<Installed> {
         let arranged = |file: &Installed| {
-            self.moved(&file.path).map_or(file.clone(), |path| Installed { path, kind: Kind::Plugin })
+            let kind = if self.strays.contains(&file.path) { file.kind.clone() } else { Kind::Plugin };
+            self.moved(&file.path).map_or(file.clone(), |path| Installed { path, kind })
         };
         installed.iter().map(arranged).collect()
     }

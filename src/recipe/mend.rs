@@ -6,6 +6,7 @@ use anyhow::Result;
 use regex::{Captures, Regex, bytes};
 
 use super::{Layout, Upstream, guess, install_rules, rewrite};
+use crate::cmake::fileapi::{Configured, RUN_PATH_FLAG};
 use crate::cmake::listing::{Listing, Statement};
 use crate::installed::{Installed, Kind};
 use crate::patch::{Patch, Tree};
@@ -22,6 +23,10 @@ static DESTINATION: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?x)(?<before>(?:DESTINATION | (?i:\bset\s*\(\s*\w*(?:dest|install|lib_?dir|config|cmake_?dir|pkg)\w*)) \s+ "?)
         (?<prefix>\$\{\w*PREFIX\}/)? lib (?:32|64|\$\{\w*(?:SUFFIX|POSTFIX|BIT)\w*\})? (?<after>/[^\s")]*|[\s")])"#,
     )
+});
+/// pkg-config's directory for what is the same on every CPU.
+static SHARED_MODULES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?<before>DESTINATION\s+"?)(\$\{\w*PREFIX\}/)?(share|\$\{\w*DATA(ROOT)?DIR\})/pkgconfig"#)
 });
 /// What lives below `lib` on every CPU.
 static NOT_FOR_LIBRARIES: LazyLock<Regex> =
@@ -41,10 +46,11 @@ static VENDOR_LIBRARY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:/opt/rocm|/usr/local/cuda)[\w/.-]*/lib(?<name>[\w+-]+)\.so\b"));
 static OTHER_SYSTEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(WIN32|MSVC|APPLE|ANDROID|MINGW)( AND .*)?$"));
 
-/// The commands through which flags reach the compiler.
-const TAKE_FLAGS: [&str; 9] = [
+/// The commands through which flags reach the compiler and the linker.
+const TAKE_FLAGS: [&str; 11] = [
     "add_compile_options",
     "add_definitions",
+    "add_link_options",
     "list",
     "set",
     "set_property",
@@ -52,6 +58,7 @@ const TAKE_FLAGS: [&str; 9] = [
     "set_target_properties",
     "string",
     "target_compile_options",
+    "target_link_options",
 ];
 
 /// [`NATIVE`], and the same flags with a variable that upstream sets to `native`.
@@ -66,13 +73,14 @@ fn native_flags(listing: &Listing) -> Regex {
 }
 
 impl Mend {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::LibraryDirectory,
         Self::PkgConfig,
         Self::NativeCode,
         Self::Werror,
         Self::VendorPaths,
         Self::InstallRules,
+        Self::RunPaths,
     ];
 
     fn words(self) -> (&'static str, &'static str) {
@@ -83,6 +91,7 @@ impl Mend {
             Self::Werror => ("werror", "Do not let a newer compiler's warnings stop the build"),
             Self::VendorPaths => ("vendor-paths", "Link the distribution's GPU libraries"),
             Self::InstallRules => ("install-rules", "Install the project's libraries, programs and headers"),
+            Self::RunPaths => ("run-paths", "Do not give the linker run paths, which nothing installed needs"),
         }
     }
 
@@ -114,7 +123,11 @@ impl Mend {
             if command.ends_with("properties") && !is_quoted { " \"\"" } else { "" }
         };
         match self {
+            Self::LibraryDirectory if SHARED_MODULES.is_match(written) => {
+                SHARED_MODULES.replace_all(written, "$before$${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+            }
             Self::LibraryDirectory => DESTINATION.replace_all(written, into_libdir),
+            Self::RunPaths if sets_flags => RUN_PATH_FLAG.replace_all(written, without_flag),
             Self::NativeCode if sets_flags => native.replace_all(written, without_flag),
             Self::Werror if sets_flags => WERROR.replace_all(written, "-Wno-error$after"),
             Self::VendorPaths if !command.starts_with("find_") => VENDOR_LIBRARY.replace_all(written, "-l$name"),
@@ -147,7 +160,10 @@ impl Mend {
 }
 
 /// What a configured build shows the need for. `commands` are those that it would run.
-pub fn needed(layout: &Layout, upstream: &Upstream<'_>, installed: &[Installed], commands: &str) -> Result<Vec<Mend>> {
+pub fn needed(layout: &Layout, upstream: &Upstream<'_>, configured: &Configured, commands: &str) -> Result<Vec<Mend>> {
+    let installed = &configured.installed;
+    let has_library = installed.iter().any(|file| matches!(file.kind, Kind::Library { .. }));
+    let is_shared_module = |file: &Installed| has_library && file.path.starts_with("/usr/share/pkgconfig/");
     let has_wrong_template = installed.iter().any(|file| file.path.ends_with(".pc"))
         && Mend::PkgConfig.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
     let is_astray = |file: &Installed| {
@@ -157,7 +173,8 @@ pub fn needed(layout: &Layout, upstream: &Upstream<'_>, installed: &[Installed],
         is_for_linker && is_in_lib && text::below(&file.path, &layout.library_directory()).is_none()
     };
     let is_needed = |mend: &Mend| match mend {
-        Mend::LibraryDirectory => installed.iter().any(is_astray),
+        Mend::LibraryDirectory => installed.iter().any(|file| is_astray(file) || is_shared_module(file)),
+        Mend::RunPaths => configured.has_run_path_flags && !layout.needs_run_paths(installed),
         Mend::PkgConfig => has_wrong_template,
         Mend::InstallRules => installed.is_empty(),
         Mend::NativeCode => NATIVE.is_match(commands),

@@ -140,6 +140,8 @@ pub struct Recipe {
     pub development_needs: BTreeSet<String>,
     /// Whether a CMake export names a program, and so cannot be loaded without it.
     pub exports_programs: bool,
+    /// Whether upstream has Clang compile its sources.
+    pub runs_clang: bool,
     /// The optional dependencies that `--with` and `--without` name, and those that `--with` could add.
     pub wishes: BTreeSet<String>,
     pub unwished: BTreeSet<String>,
@@ -250,6 +252,7 @@ impl Recipe {
             unbuilt_tests: BTreeSet::new(),
             development_needs: BTreeSet::new(),
             exports_programs: false,
+            runs_clang: false,
             wishes: BTreeSet::new(),
             unwished: BTreeSet::new(),
             offered: BTreeSet::new(),

@@ -96,11 +96,14 @@ fn install(plan: &Plan) -> String {
         ),
         None => "%cmake_install".to_owned(),
     }];
-    let moves =
-        emit::moves(&recipe.layout, &|path| in_buildroot(recipe, path), &|path| with_macros(recipe, path, shell_word));
-    commands.extend((!moves.is_empty()).then(|| format!("# {}", emit::MOVE_REASON)).into_iter().chain(moves));
-    let shebangs = emit::shebangs(plan, true, &|path| in_buildroot(recipe, path));
-    commands.extend((!shebangs.is_empty()).then(|| format!("# {}", emit::SHEBANG_REASON)).into_iter().chain(shebangs));
+    let staged = |path: &str| in_buildroot(recipe, path);
+    for (reason, steps) in [
+        (emit::MOVE_REASON, emit::moves(&recipe.layout, &staged, &|path| with_macros(recipe, path, shell_word))),
+        (emit::STRAY_REASON, emit::strays(&recipe.layout, &staged)),
+        (emit::SHEBANG_REASON, emit::shebangs(plan, true, &staged)),
+    ] {
+        commands.extend((!steps.is_empty()).then(|| format!("# {reason}")).into_iter().chain(steps));
+    }
     let scripts = plan.scripts_among_data().into_iter().map(|path| format!("chmod a+x {}", in_buildroot(recipe, path)));
     commands.extend(scripts);
     for group in plan.left_out_by_reason() {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Desk, column};
+use crate::support::{Desk, column, libdir};
 
 /// A library and its header, with `rest` after the library's target.
 fn tongs(rest: &str) -> Desk {
@@ -207,4 +207,36 @@ fn a_file_that_moves_in_a_later_revision_is_taken_over() {
         control.contains("Breaks:\n libtongs-dev (<< 1.0-2),\nReplaces:\n libtongs-dev (<< 1.0-2),\n"),
         "{control}"
     );
+}
+
+#[test]
+fn a_library_that_upstream_skips_or_misplaces_is_built_and_moved_for_both_formats() {
+    let desk = tongs("");
+    desk.write(
+        "tongs-1.0/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(tongs CXX)\ninclude_directories(include)\nfind_package(ZLIB)\n\
+         install(FILES include/tongs.h TYPE INCLUDE)\nif(ZLIB_FOUND)\nadd_library(tongs tongs.cpp)\n\
+         set_target_properties(tongs PROPERTIES SOVERSION 1 LINK_FLAGS \"-Wl,-z,now -Wl,--rpath,$ORIGIN/../lib\")\n\
+         add_library(tongsmain STATIC nothing.cpp)\nstring(TOLOWER LIB HOME)\n\
+         install(TARGETS tongs DESTINATION ${HOME})\ninstall(TARGETS tongsmain DESTINATION lib)\nendif()\n",
+    );
+    desk.write("tongs-1.0/nothing.cpp", "#ifdef _WIN32\nint main() {}\n#endif\n");
+    desk.write("tongs-1.0/tongs.cpp", "#include <stdio.h>\nint hold() { return puts(\"held\"); }\n");
+
+    let built = desk.gpack("build tongs-1.0 --out out --format json").exits(0).says("added zlib1g-dev").json();
+    assert_eq!(built["lint"]["errors"], json!([]));
+    assert!(desk.sh("dpkg-deb -c out/libtongs1_*.deb").contains(&format!("{}/libtongs.so.1", libdir())));
+    assert!(
+        desk.read("out/debian/libtongs-dev.lintian-overrides").ends_with("\nno-code-sections [*/libtongsmain.a]\n")
+    );
+    desk.gpack("build tongs-1.0 --distro fedora --no-lint --out rpm").exits(0);
+    assert!(desk.read("rpm/tongs.spec").contains("\n%{_libdir}/libtongs.so.1"));
+}
+
+#[test]
+fn a_librarys_module_leaves_the_shared_directory() {
+    let desk = tongs(&format!("{INSTALL}\ninstall(FILES tongs.pc DESTINATION ${{CMAKE_INSTALL_DATADIR}}/pkgconfig)"));
+    desk.write("tongs-1.0/tongs.pc", "Name: tongs\n");
+    let plan = desk.gpack("plan tongs-1.0 --format json").exits(0).json();
+    assert!(plan["packages"].to_string().contains(&format!("{}/pkgconfig/tongs.pc", libdir())));
 }

@@ -64,6 +64,12 @@ impl Commands {
         self.text.split(' ').any(|word| word.contains("::") && word.ends_with("-NOTFOUND"))
     }
 
+    pub fn runs_clang(&self) -> bool {
+        let compilers =
+            self.text.lines().filter(|line| COMPILE.is_match(line)).flat_map(|line| line.split(' ').take(2));
+        compilers.map(text::base_name).any(|compiler| compiler.starts_with("clang"))
+    }
+
     pub fn hands_hip_to_gcc(&self) -> bool {
         self.text.lines().any(|line| line.starts_with("/usr/bin/c++ ") && line.contains(" -x hip"))
     }

@@ -16,15 +16,14 @@ use super::Order;
 use crate::cache::Context;
 use crate::check::compilation;
 use crate::cmake::fileapi::Configured;
-use crate::cmake::listing::Place;
+use crate::cmake::listing::{Place, Statement};
 use crate::cmake::options::{CmakeOption, truth};
 use crate::cmake::syntax::Command;
 use crate::cmake::trace::Call;
 use crate::deps::{self, Lookup, Reached};
 use crate::distro::Target;
-use crate::installed::{Installed, Kind};
 use crate::profile::{Mend, Sought};
-use crate::recipe::{Define, Recipe, Upstream, guess, mend, optional};
+use crate::recipe::{Define, Recipe, Upstream, edits, guess, mend, optional};
 use crate::root::Sandbox;
 use crate::text;
 
@@ -85,6 +84,7 @@ impl<'a> Learner<'a> {
             *recipe = before;
             return Ok(true);
         }
+        self.supplier.follow_llvm(&attempt.cache);
         let has_module = |name: &str| attempt.has_library_file(&recipe.target, &format!("pkgconfig/{name}.pc"));
         let reached = deps::reached(&attempt.calls, &attempt.cache, &has_module, self.upstream.listing);
         let has_added = self.add_wanted(recipe, &reached, &attempt.cache)?;
@@ -135,8 +135,11 @@ impl<'a> Learner<'a> {
         configured: &Configured,
         reached: &[Reached],
     ) -> Result<bool> {
+        if self.unlock_products(recipe, configured, reached)? {
+            return Ok(true);
+        }
         let commands = bare::Commands::of(attempt)?;
-        let mends: Vec<Mend> = mend::needed(&recipe.layout, self.upstream, &configured.installed, &commands.text)?;
+        let mends: Vec<Mend> = mend::needed(&recipe.layout, self.upstream, configured, &commands.text)?;
         let before = (recipe.profile.mend.len(), recipe.guessed.len());
         // A request for what a mend would take away is met or refused, and not undone.
         let is_native = recipe.asks_for("NATIVE") || recipe.profile.allow.contains_key("cpu-above-baseline");
@@ -151,12 +154,7 @@ impl<'a> Learner<'a> {
                 recipe.guess(Define::switch(switch, false), "packages run on other CPUs than the builder's");
             }
         }
-        let is_private = |file: &Installed| {
-            matches!(file.kind, Kind::Library { .. }) && text::parent(&file.path) != recipe.layout.libdir
-        };
-        let needs_run_paths =
-            recipe.layout.sets_run_path() || recipe.layout.arranged(&configured.installed).iter().any(is_private);
-        if needs_run_paths {
+        if recipe.layout.needs_run_paths(&configured.installed) {
             recipe.guessed.retain(|(define, _)| define.name != SKIP_RUN_PATHS);
         } else if configured.has_run_paths {
             recipe.guess(Define::switch(SKIP_RUN_PATHS, true), "the libraries lie where the loader looks anyway");
@@ -181,9 +179,32 @@ impl<'a> Learner<'a> {
             return Ok(true);
         }
         reached.iter().filter(|search| search.is_met).try_for_each(|search| self.supplier.declare(recipe, search))?;
+        recipe.runs_clang = commands.runs_clang();
         recipe.gpu_tests = configured.gpu_tests(&attempt.calls);
         recipe.unbuilt_tests = configured.unbuilt_tests(&attempt.calls, &commands.text);
         self.settle_optional(recipe, reached)
+    }
+
+    /// Where nothing compiled gets installed, meets the optional searches without which upstream skips its targets.
+    fn unlock_products(&mut self, recipe: &mut Recipe, configured: &Configured, reached: &[Reached]) -> Result<bool> {
+        let is_product = |statement: &&Statement| {
+            let is_compiled = statement.command.arguments.get(1).is_some_and(|kind| kind != "INTERFACE");
+            ["add_library", "add_executable"].contains(&statement.command.name.as_str())
+                && is_compiled
+                && edits::dispensable(&statement.file).is_none()
+        };
+        let products = self.upstream.listing.statements.iter().filter(|_| configured.compilations.is_empty());
+        let mut has_added = false;
+        for conditions in products.filter(is_product).take(1).map(|statement| statement.command.guards.join(" ")) {
+            for search in reached.iter().filter(|search| !search.is_met) {
+                let is_free = !self.supplier.is_toolchain(&search.lookup)?
+                    && !recipe.unwished.contains(&self.supplier.table.feature_name(&search.lookup));
+                if is_free && failure::names(&conditions, &search.lookup, false) {
+                    has_added |= self.supplier.supply(recipe, search)?;
+                }
+            }
+        }
+        Ok(has_added)
     }
 
     /// Turns off the switch that leads to linking a library that no package has. Returns whether there is one.

@@ -1,5 +1,7 @@
 //! Adds to a recipe the package, or the GPU toolchain, that meets one search.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
 use crate::build::Order;
@@ -31,6 +33,12 @@ impl<'a> Supplier<'a> {
             builder: recipe.target.builder()?,
             providers,
         })
+    }
+
+    /// Takes in which LLVM a configure has found. Debian has its version in each of its directories' names.
+    pub fn follow_llvm(&mut self, cache: &BTreeMap<String, String>) {
+        let major = cache.get("LLVM_DIR").and_then(|path| path.split("llvm-").nth(1)?.split('/').next());
+        self.providers.llvm = major.map(str::to_owned);
     }
 
     /// What gpack's table says of a search, if the target has that.
