@@ -271,7 +271,7 @@ impl Site<'_> {
         }
         let (recipe, tree) = (self.recipe, self.work.join("survey").join(&self.recipe.name));
         let known = Lessons { edits: recipe.profile.edit.clone(), ..self.order.request.carried.lessons.clone() };
-        let lessons = complaints::of_compile(output, &tree, &known, !recipe.asks_for("TEST"));
+        let lessons = complaints::of_compile(output, &tree, &known, recipe);
         let news = lessons.since(&known);
         if recipe.profile.may_guess() && !news.is_empty() {
             return error.context(Failed { lessons, news });

@@ -46,7 +46,7 @@ static AFTER_NAME: LazyLock<Regex> = LazyLock::new(|| {
 });
 static GNU: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"under the terms of the gnu (lesser |library |affero )?general public license.{0,120}?version ([23])( 1)?( of the license)?( or at your option any later)?",
+        r"under the terms of the gnu (lesser |library |affero )?(?:general )?public license.{0,120}?version ([23])( 1)?( of the license)?( or at your option any later)?",
     )
 });
 static GNU_TITLE: LazyLock<Regex> =

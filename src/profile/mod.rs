@@ -186,6 +186,9 @@ pub struct Edits {
     /// The `add_subdirectory` commands to take out: the directory as written, from the top of the tree, and the command
     /// to put in its place, or `""`.
     pub subdirectories: BTreeMap<String, String>,
+    /// The targets to leave out of the default build.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub targets: BTreeSet<String>,
     /// The headers that sources use without including them: the file, and names such as `cstdint`.
     pub includes: BTreeMap<String, BTreeSet<String>>,
 }

@@ -1,11 +1,11 @@
-//! The patches for a profile's `edit`: subdirectories that the build does without, and includes that sources lack.
+//! The patches for a profile's `edit`: subdirectories and targets that the build does without, and includes that sources lack.
 
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
 use regex::Regex;
 
-use super::rewrite;
+use super::{guess, rewrite};
 use crate::cmake::listing::{LISTS, Listing, Statement};
 use crate::patch::{Patch, Tree};
 use crate::profile::{Edits, Mend};
@@ -52,6 +52,7 @@ impl Edits {
         for (directory, command) in &other.subdirectories {
             self.subdirectories.entry(directory.clone()).or_insert_with(|| command.clone());
         }
+        self.targets.extend(other.targets.iter().cloned());
         for (file, headers) in &other.includes {
             self.includes.entry(file.clone()).or_default().extend(headers.iter().cloned());
         }
@@ -61,6 +62,7 @@ impl Edits {
     pub fn beyond(&self, given: &Self) -> Self {
         let mut rest = self.clone();
         rest.subdirectories.retain(|directory, _| !given.subdirectories.contains_key(directory));
+        rest.targets.retain(|target| !given.targets.contains(target));
         rest.includes.retain(|file, headers| given.includes.get(file) != Some(headers));
         rest
     }
@@ -72,14 +74,20 @@ impl Edits {
         });
         let includes =
             self.includes.iter().map(|(file, headers)| format!("{file} has to include {}", text::list(headers)));
-        subdirectories.chain(includes).collect()
+        let targets =
+            self.targets.iter().map(|target| format!("{target} is left out of the build: it cannot be compiled"));
+        subdirectories.chain(targets).chain(includes).collect()
     }
 
     /// The patches change different files, so both are for the tree as it is.
     pub fn patches(&self, tree: &Tree, listing: &Listing) -> Result<Vec<Patch>> {
+        let is_name = |name: &String| name.chars().all(|c| c.is_ascii_alphanumeric() || "_./+-".contains(c));
+        ensure!(
+            self.targets.iter().all(is_name),
+            "`edit.targets` takes the names of CMake targets, one for each entry"
+        );
         for (file, headers) in &self.includes {
             ensure!(text::stays_inside(file), "`edit.includes` names {file}; give a path from the top of the source");
-            let is_name = |header: &String| header.chars().all(|c| c.is_ascii_alphanumeric() || "_./+-".contains(c));
             ensure!(
                 headers.iter().all(is_name),
                 "`edit.includes` of {file} takes names such as cstdint, without brackets"
@@ -94,13 +102,20 @@ impl Edits {
             format!("{indent}{}", format!("{command} {commented}").trim_start())
         };
         let replaced = listing.statements.iter().filter(|statement| replacement(statement).is_some());
-        let replaced = rewrite::statements(tree, replaced, replace)?;
+        let mut replaced = rewrite::statements(tree, replaced, replace)?;
+        let top = text::resolve_in_tree(&guess::cmake_directory(listing), LISTS);
+        let written = tree.read(&top)?.unwrap_or_default().bytes;
+        for name in &self.targets {
+            let rule =
+                format!("\nif(TARGET {name})\n  set_property(TARGET {name} PROPERTY EXCLUDE_FROM_ALL ON)\nendif()\n");
+            replaced.entry(top.clone()).or_insert_with(|| written.clone()).extend(rule.bytes());
+        }
         let completed =
             rewrite::files(tree, self.includes.keys(), |file, source| includes::with(source, &self.includes[file]))?;
         let patches = [
             rewrite::patch(
                 SUBDIRECTORIES,
-                "Do without subdirectories that are absent or cannot be built",
+                "Do without subdirectories and targets that are absent or cannot be built",
                 tree,
                 replaced,
             )?,

@@ -1,5 +1,6 @@
 //! Patches that gpack writes itself, for what upstream's CMake fixes in place and has no switch for.
 
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -8,6 +9,7 @@ use regex::{Captures, Regex, bytes};
 use super::{Layout, Upstream, guess, install_rules, rewrite};
 use crate::cmake::fileapi::{Configured, RUN_PATH_FLAG};
 use crate::cmake::listing::{Listing, Statement};
+use crate::files::MIB;
 use crate::installed::{Installed, Kind};
 use crate::patch::{Patch, Tree};
 use crate::profile::Mend;
@@ -162,8 +164,12 @@ impl Mend {
 /// What a configured build shows the need for. `commands` are those that it would run.
 pub fn needed(layout: &Layout, upstream: &Upstream<'_>, configured: &Configured, commands: &str) -> Result<Vec<Mend>> {
     let installed = &configured.installed;
-    let has_library = installed.iter().any(|file| matches!(file.kind, Kind::Library { .. }));
-    let is_shared_module = |file: &Installed| has_library && file.path.starts_with("/usr/share/pkgconfig/");
+    let is_misfiled = |(path, source): &(String, PathBuf)| {
+        let names_libdir = |written: String| written.contains(text::base_name(&layout.libdir));
+        path.starts_with("/usr/share/pkgconfig/")
+            && !source.is_symlink()
+            && text::read(source, MIB).is_ok_and(names_libdir)
+    };
     let has_wrong_template = installed.iter().any(|file| file.path.ends_with(".pc"))
         && Mend::PkgConfig.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
     let is_astray = |file: &Installed| {
@@ -173,7 +179,7 @@ pub fn needed(layout: &Layout, upstream: &Upstream<'_>, configured: &Configured,
         is_for_linker && is_in_lib && text::below(&file.path, &layout.library_directory()).is_none()
     };
     let is_needed = |mend: &Mend| match mend {
-        Mend::LibraryDirectory => installed.iter().any(|file| is_astray(file) || is_shared_module(file)),
+        Mend::LibraryDirectory => installed.iter().any(is_astray) || configured.origins.iter().any(is_misfiled),
         Mend::RunPaths => configured.has_run_path_flags && !layout.needs_run_paths(installed),
         Mend::PkgConfig => has_wrong_template,
         Mend::InstallRules => installed.is_empty(),

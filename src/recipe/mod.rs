@@ -142,6 +142,7 @@ pub struct Recipe {
     pub exports_programs: bool,
     /// Whether upstream has Clang compile its sources.
     pub runs_clang: bool,
+    pub installed_targets: BTreeSet<String>,
     /// The optional dependencies that `--with` and `--without` name, and those that `--with` could add.
     pub wishes: BTreeSet<String>,
     pub unwished: BTreeSet<String>,
@@ -253,6 +254,7 @@ impl Recipe {
             development_needs: BTreeSet::new(),
             exports_programs: false,
             runs_clang: false,
+            installed_targets: BTreeSet::new(),
             wishes: BTreeSet::new(),
             unwished: BTreeSet::new(),
             offered: BTreeSet::new(),

@@ -33,7 +33,8 @@ fn a_neglected_project_is_mended_until_it_builds_and_the_mends_are_remembered() 
     let desk = tongs(
         "add_subdirectory(third_party/zlib\n  EXCLUDE_FROM_ALL)\ntarget_link_libraries(tongs PRIVATE ZLIB::ZLIB)\n\
          enable_testing()\nadd_subdirectory(examples)\n\
-         add_executable(grip EXCLUDE_FROM_ALL examples/old.cpp)\nadd_test(NAME grips COMMAND grip)",
+         add_executable(grip EXCLUDE_FROM_ALL examples/old.cpp)\nadd_test(NAME grips COMMAND grip)\n\
+         add_executable(slip examples/old.cpp)",
     );
     desk.sh("cd tongs-1.0; mkdir -p third_party/zlib examples build; touch build/keep");
     desk.write("tongs-1.0/examples/CMakeLists.txt", "add_executable(old old.cpp)\n");
@@ -52,6 +53,7 @@ fn a_neglected_project_is_mended_until_it_builds_and_the_mends_are_remembered() 
         .says("third_party/zlib is absent, so find_package(ZLIB REQUIRED GLOBAL) takes its place")
         .says("include/tongs.h has to include cstdint")
         .says("examples is left out of the build")
+        .says("slip is left out of the build")
         .says("does not make their programs: grips")
         .json();
     assert_eq!(built["lint"]["errors"], json!([]));
@@ -236,7 +238,7 @@ fn a_library_that_upstream_skips_or_misplaces_is_built_and_moved_for_both_format
 #[test]
 fn a_librarys_module_leaves_the_shared_directory() {
     let desk = tongs(&format!("{INSTALL}\ninstall(FILES tongs.pc DESTINATION ${{CMAKE_INSTALL_DATADIR}}/pkgconfig)"));
-    desk.write("tongs-1.0/tongs.pc", "Name: tongs\n");
+    desk.write("tongs-1.0/tongs.pc", format!("libdir={}\nName: tongs\n", libdir()));
     let plan = desk.gpack("plan tongs-1.0 --format json").exits(0).json();
     assert!(plan["packages"].to_string().contains(&format!("{}/pkgconfig/tongs.pc", libdir())));
 }

@@ -8,8 +8,8 @@ use regex::Regex;
 use crate::cmake::listing::LISTS;
 use crate::deps::Reached;
 use crate::profile::Sought;
-use crate::recipe::edits;
 use crate::recipe::patches::Lessons;
+use crate::recipe::{Recipe, edits};
 use crate::text;
 
 /// The lines of a compile's output that hold one of these are worth keeping.
@@ -78,7 +78,7 @@ fn source_of(message: &str, tree: &Path) -> Option<String> {
 }
 
 /// What the next compile should do differently. Tests are given up only if they are all that fails, and nothing else helps.
-pub fn of_compile(output: &str, tree: &Path, known: &Lessons, may_drop_tests: bool) -> Lessons {
+pub fn of_compile(output: &str, tree: &Path, known: &Lessons, recipe: &Recipe) -> Lessons {
     let mut lessons = known.clone();
     lessons.missed.extend(missed_by_compile(output));
     let (ways, mut previous) = (LACKS_HEADER.map(pattern), "");
@@ -96,10 +96,18 @@ pub fn of_compile(output: &str, tree: &Path, known: &Lessons, may_drop_tests: bo
     }
     let failed =
         output.lines().filter_map(|line| line.strip_prefix("FAILED: ")?.split(' ').find(|word| !word.starts_with('[')));
-    let directory = |made| edits::dispensable(made).filter(|directory| tree.join(directory).join(LISTS).is_file());
-    let directories: Option<Vec<&str>> = failed.map(directory).collect();
-    for directory in directories.filter(|_| may_drop_tests && lessons == *known).unwrap_or_default() {
-        lessons.edits.subdirectories.entry(directory.to_owned()).or_default();
+    let (mut without, may_drop_tests) = (lessons.clone(), !recipe.asks_for("TEST") && lessons == *known);
+    let is_dispensable = |(target, source): &(&str, &str)| {
+        edits::dispensable(source).is_some() && !recipe.installed_targets.contains(*target)
+    };
+    for made in failed {
+        let directory = edits::dispensable(made).filter(|directory| tree.join(directory).join(LISTS).is_file());
+        let object = made.split_once("CMakeFiles/").and_then(|(_, rest)| rest.split_once(".dir/"));
+        match (directory, object.filter(is_dispensable)) {
+            (Some(directory), _) => drop(without.edits.subdirectories.entry(directory.to_owned()).or_default()),
+            (None, Some((target, _))) => drop(without.edits.targets.insert(target.to_owned())),
+            (None, None) => return lessons,
+        }
     }
-    lessons
+    if may_drop_tests { without } else { lessons }
 }

@@ -180,6 +180,7 @@ impl<'a> Learner<'a> {
         }
         reached.iter().filter(|search| search.is_met).try_for_each(|search| self.supplier.declare(recipe, search))?;
         recipe.runs_clang = commands.runs_clang();
+        recipe.installed_targets = configured.compilations.iter().map(|made| made.target.clone()).collect();
         recipe.gpu_tests = configured.gpu_tests(&attempt.calls);
         recipe.unbuilt_tests = configured.unbuilt_tests(&attempt.calls, &commands.text);
         self.settle_optional(recipe, reached)
