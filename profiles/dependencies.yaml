@@ -442,6 +442,12 @@ xrandr:
     debian: [libxrandr-dev]
     fedora: [pkgconfig(xrandr)]
     opensuse: [pkgconfig(xrandr)]
+xi:
+  found-as: {library: [Xi], header: [X11/extensions/XInput.h, X11/extensions/XInput2.h], module: [xi]}
+  packages:
+    debian: [libxi-dev]
+    fedora: [libXi-devel]
+    opensuse: [libXi-devel]
 zlib:
   found-as: {package: [ZLIB], library: [z], header: [zlib.h], module: [zlib]}
   packages:

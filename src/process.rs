@@ -26,7 +26,7 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r"CMake Error|: (fatal )?error:|^error:|^E: |^bwrap: |tests FAILED:|undefined reference|No space left|Killed",
+        r"CMake Error|: (fatal )?error:|^error:|^E: |^bwrap: |tests FAILED:|undefined reference|ld: cannot find|multiple definition|recompile with -fPIC|No space left|Killed",
     )
     .expect("a valid pattern")
 });

@@ -36,6 +36,8 @@ impl Lookup {
 fn is_keyword(word: &str) -> bool {
     let listed = [
         "COMPONENTS",
+        "CONFIG",
+        "CONFIGS",
         "DOC",
         "GLOBAL",
         "HINTS",
@@ -96,7 +98,9 @@ pub fn of_command(command: &str, arguments: &[&str], place: &Place) -> Vec<Looku
         found.map(|lookup| Lookup { required: true, ..lookup }).collect()
     };
     match command {
-        "find_package" | "find_dependency" => Vec::from_iter(lookup(Sought::Package, vec![first], None)),
+        "find_package" | "find_dependency" => {
+            Vec::from_iter(lookup(Sought::Package, [vec![*first], after("NAMES")].concat(), None))
+        }
         "find_library" => of_file(Sought::Library),
         "find_path" | "find_file" => of_file(Sought::Header),
         "find_program" => of_file(Sought::Program),

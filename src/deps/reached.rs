@@ -33,8 +33,12 @@ impl Reached {
         Self { lookup, is_met: false, parts: Vec::new() }
     }
 
+    /// Not those of another package that it has found: that one could do without them.
     pub fn unmet_parts(&self) -> impl Iterator<Item = &Self> {
-        self.parts.iter().filter(|part| !part.is_met)
+        let found = self.parts.iter().filter(|part| part.is_met && part.lookup.kind == Sought::Package);
+        let places = found.map(|part| &part.lookup.place).filter(|place| **place != self.lookup.place);
+        let settled: Vec<&Place> = places.collect();
+        self.parts.iter().filter(move |part| !part.is_met && !settled.contains(&&part.lookup.place))
     }
 }
 

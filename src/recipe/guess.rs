@@ -78,7 +78,9 @@ pub fn cmake_directory(listing: &Listing) -> String {
 
 /// The first paragraph of the README that is prose.
 fn introduction(upstream: &Upstream<'_>) -> Option<String> {
-    let name = files::names(upstream.tree).ok()?.into_iter().find(|name| name.to_lowercase().starts_with("readme"))?;
+    let position = |name: &String| name.to_lowercase().find("readme");
+    let name =
+        files::names(upstream.tree).ok()?.into_iter().filter(|name| position(name).is_some()).min_by_key(position)?;
     let path = upstream.tree.join(name);
     let readme = text::read(Some(&path).filter(|path| !path.is_symlink())?, MIB).ok()?;
     let is_text =

@@ -23,11 +23,13 @@ pub fn switches<'a>(guards: &'a [String], declared: &Declared) -> Vec<(&'a str, 
     terms.filter_map(switch).collect()
 }
 
-/// Whether a switch is one such as `USE_FOO` or `FOO_SUPPORT` for what a search is for.
+/// Whether a switch is one such as `USE_FOO`, `USE_SYSTEM_LIBFOO` or `FOO_SUPPORT` for what a search is for.
 pub fn turns_on(switch: &str, feature: &str, lookup: &Lookup) -> bool {
     let asked = ["WITH_", "USE_", "ENABLE_", "BUILD_"].iter().filter_map(|verb| Some(switch.rsplit_once(verb)?.1));
-    let mut names = asked.chain(switch.strip_suffix("_SUPPORT")).map(text::letters);
-    names.any(|name| name == text::letters(feature) || name == text::letters(&lookup.names[0]))
+    let asked = asked.map(|name| name.trim_start_matches("SYSTEM_").trim_start_matches("EXTERNAL_"));
+    let stem = |name: &str| text::letters(name).trim_start_matches("lib").to_owned();
+    let mut names = asked.chain(switch.strip_suffix("_SUPPORT")).map(stem);
+    names.any(|name| name == stem(feature) || name == stem(&lookup.names[0]))
 }
 
 fn is_named_after(switch: &str, feature: &str, lookup: &Lookup) -> bool {

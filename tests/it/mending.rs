@@ -242,3 +242,25 @@ fn a_librarys_module_leaves_the_shared_directory() {
     let plan = desk.gpack("plan tongs-1.0 --format json").exits(0).json();
     assert!(plan["packages"].to_string().contains(&format!("{}/pkgconfig/tongs.pc", libdir())));
 }
+
+#[test]
+fn a_switch_for_the_systems_copy_brings_that_copy_and_a_static_part_becomes_relocatable() {
+    let desk = tongs(&format!(
+        "option(TONGS_USE_SYSTEM_LIBZLIB \"\" OFF)\nif(TONGS_USE_SYSTEM_LIBZLIB)\nfind_package(ZLIB)\nendif()\n\
+         find_package(eigen REQUIRED NAMES Eigen3)\n\
+         add_library(part STATIC tongs.cpp)\ntarget_link_libraries(tongs PRIVATE part)\n{INSTALL}"
+    ));
+    let ran = desk.gpack("plan tongs-1.0").exits(0);
+    ran.says("added zlib1g-dev").says("added libeigen3-dev").says("-DCMAKE_POSITION_INDEPENDENT_CODE=ON");
+}
+
+#[test]
+fn a_refusal_brings_the_header_that_it_names_and_a_found_package_brings_no_extras() {
+    let desk = tongs(&format!(
+        "list(APPEND CMAKE_MODULE_PATH ${{CMAKE_SOURCE_DIR}})\nfind_package(Anvil REQUIRED)\n\
+         if(NOT EXISTS /usr/include/zlib.h)\nMESSAGE(FATAL_ERROR \"Missing zlib.h\")\nendif()\n{INSTALL}"
+    ));
+    desk.write("tongs-1.0/FindAnvil.cmake", "find_package(X11 REQUIRED)\nset(Anvil_FOUND 0)\n");
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("added libx11-dev").says("added zlib1g-dev");
+    assert!(!desk.read("out/debian/control").contains("libxft-dev"));
+}

@@ -64,6 +64,20 @@ impl Commands {
         self.text.split(' ').any(|word| word.contains("::") && word.ends_with("-NOTFOUND"))
     }
 
+    /// Whether a static library that is compiled for programs goes into a shared one.
+    pub fn links_fixed_code(&self) -> bool {
+        let shared = self.text.lines().filter(|line| line.contains(" -shared "));
+        let linked: BTreeSet<&str> = shared.flat_map(str::split_whitespace).collect();
+        let archives = self.text.split("ar qc ").skip(1).filter_map(|rest| {
+            let mut words = rest.split_whitespace();
+            words.next().filter(|archive| linked.contains(archive)).and(words.next())
+        });
+        let members: BTreeSet<&str> = archives.collect();
+        let mut fixed =
+            self.text.lines().filter(|line| COMPILE.is_match(line) && !line.to_lowercase().contains("-fpic"));
+        fixed.any(|line| values(line, " -o ").any(|object| members.contains(object)))
+    }
+
     pub fn runs_clang(&self) -> bool {
         let compilers =
             self.text.lines().filter(|line| COMPILE.is_match(line)).flat_map(|line| line.split(' ').take(2));

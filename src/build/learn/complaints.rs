@@ -70,6 +70,13 @@ pub fn of_configure(output: &str, error: &str) -> Vec<Reached> {
     all.map(|(kind, name)| Reached::unmet(kind, &name)).collect()
 }
 
+/// The headers that upstream's own error speaks of, and so may have probed for.
+pub fn named_headers(error: &str) -> Vec<Reached> {
+    let message = if error.to_lowercase().contains("(message)") { error } else { "" };
+    let named = missed(&[(Sought::Header, r"[ (<'](\w[\w/+-]*\.h(?:pp)?)\b")], message);
+    named.iter().map(|(kind, name)| Reached::unmet(*kind, name)).collect()
+}
+
 /// The file of the source that a compiler's message is about. The build ran in a copy of `tree`.
 fn source_of(message: &str, tree: &Path) -> Option<String> {
     let path = text::resolve("", message.split_once(':')?.0);

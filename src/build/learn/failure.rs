@@ -6,13 +6,14 @@ use super::{Attempt, Learner, complaints};
 use crate::cmake::listing::Place;
 use crate::cmake::options::truth;
 use crate::deps::{self, Lookup, Reached};
+use crate::profile::Sought;
 use crate::recipe::{Define, Recipe, edits, guess, optional};
 use crate::text;
 
 /// An error that names nothing is put down to one of this many searches before it.
 pub const SUSPECTS: usize = 4;
 /// The errors that say that upstream cannot do without something. Any other is a fault, which no switch should hide.
-const REFUSALS: [&str; 4] = ["(message)", "(add_subdirectory)", "Cannot find source file", "does not exist"];
+const REFUSALS: [&str; 4] = ["(message)", "(add_subdirectory)", "cannot find source file", "does not exist"];
 
 /// CMake's errors, without the rest of its output.
 pub fn errors(output: &str) -> String {
@@ -41,7 +42,13 @@ pub fn names(error: &str, lookup: &Lookup, is_part: bool) -> bool {
         };
         lookup.variable.as_deref() == Some(word) || (!is_part && lookup.names.iter().any(is_thing))
     };
-    words(error).any(is_about)
+    let is_spelt_out = |name: &String| lookup.kind == Sought::Header && name.contains('/') && error.contains(name);
+    // `X11_Xi_FOUND` is about `X11_Xi_LIB`.
+    let is_result = |word: &str| {
+        let stem = word.strip_suffix("FOUND").filter(|stem| stem.matches('_').count() > 1);
+        stem.zip(lookup.variable.as_ref()).is_some_and(|(stem, variable)| variable.starts_with(stem))
+    };
+    words(error).any(|word| is_about(word) || is_result(word)) || lookup.names.iter().any(is_spelt_out)
 }
 
 /// The project's own lines that an error names, the innermost first.
@@ -121,6 +128,7 @@ impl Learner<'_> {
             !search.is_met && own.last().is_some_and(|switch| switches.contains(switch))
         };
         Ok(self.try_suspects(recipe, error, inside)?
+            || self.try_suspects(recipe, error, complaints::named_headers(error).iter())?
             || self.trial(recipe, ("location", error), |learner, recipe| learner.point_at_system(recipe, &told))?
             || places.first().map_or(Ok(false), |place| self.replace_absent(recipe, attempt, place))?
             || self.try_suspects(recipe, error, reached.iter().filter(shares_switch).take(SUSPECTS).chain(before))?
@@ -145,7 +153,8 @@ impl Learner<'_> {
 
     /// The last resorts: another build type, the switches that the error names or that lead to it, and doing without tests.
     fn try_settings(&mut self, recipe: &mut Recipe, attempt: &Attempt, error: &str, places: &[Place]) -> Result<bool> {
-        let Some(place) = places.first().filter(|_| REFUSALS.iter().any(|sign| error.contains(sign))) else {
+        let Some(place) = places.first().filter(|_| REFUSALS.iter().any(|sign| error.to_lowercase().contains(sign)))
+        else {
             return Ok(false);
         };
         if text::letters(error).contains("buildtype")

@@ -27,6 +27,7 @@ use crate::recipe::{Define, Recipe, Upstream, edits, guess, mend, optional};
 use crate::root::Sandbox;
 use crate::text;
 
+const RELOCATABLE_CODE: &str = "CMAKE_POSITION_INDEPENDENT_CODE";
 const SKIP_RUN_PATHS: &str = "CMAKE_SKIP_INSTALL_RPATH";
 
 /// All that one configure has left behind.
@@ -158,6 +159,9 @@ impl<'a> Learner<'a> {
             recipe.guessed.retain(|(define, _)| define.name != SKIP_RUN_PATHS);
         } else if configured.has_run_paths {
             recipe.guess(Define::switch(SKIP_RUN_PATHS, true), "the libraries lie where the loader looks anyway");
+        }
+        if commands.links_fixed_code() {
+            recipe.guess(Define::switch(RELOCATABLE_CODE, true), "a static library goes into a shared one");
         }
         if before != (recipe.profile.mend.len(), recipe.guessed.len()) {
             return Ok(true);
