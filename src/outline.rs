@@ -110,7 +110,8 @@ impl Outline {
             .iter()
             .map(|takeover| Takeover { package: renamed(&takeover.package), ..takeover.clone() })
             .collect();
-        for (package, since) in self.packages.values().zip(since.iter().cycle()) {
+        for package in self.packages.values() {
+            let Some(since) = &since else { break };
             let earlier = old
                 .packages
                 .values()

@@ -103,3 +103,8 @@ pub fn resolve_in_tree(directory: &str, path: &str) -> String {
 pub fn stays_inside(path: &str) -> bool {
     resolve_in_tree("", path) == path
 }
+
+/// A small file of upstream's. None for a link, which may lead anywhere on this machine.
+pub fn read_unless_link(path: &std::path::Path) -> Option<String> {
+    Some(path).filter(|path| !path.is_symlink()).and_then(|path| read(path, crate::files::MIB).ok())
+}

@@ -19,16 +19,13 @@ use crate::{includes, text, toolchain};
 /// What installed files name, and whether that is surely another project's and needed under no condition.
 type Named = BTreeMap<(Sought, String), bool>;
 
-fn read(source: &Path) -> String {
-    Some(source).filter(|path| !path.is_symlink()).and_then(|path| text::read(path, MIB).ok()).unwrap_or_default()
-}
-
 fn named_by(path: &str, source: &Path) -> Vec<(Sought, String, bool)> {
+    let read = || text::read_unless_link(source).unwrap_or_default();
     if path.starts_with("/usr/include/") {
         let includes = includes::of_file(source).into_iter();
         includes.map(|include| (Sought::Header, include.name, !include.is_conditional)).collect()
     } else if path.ends_with(".pc") {
-        let written = read(source);
+        let written = read();
         let lists = written.lines().filter_map(|line| line.strip_prefix("Requires")?.split_once(':'));
         let words = lists.flat_map(|(_, list)| list.split([' ', ',', '<', '>', '=']));
         words
@@ -36,7 +33,7 @@ fn named_by(path: &str, source: &Path) -> Vec<(Sought, String, bool)> {
             .map(|name| (Sought::Module, name.to_owned(), true))
             .collect()
     } else if path.ends_with("onfig.cmake") {
-        let commands = syntax::parse(&read(source)).commands.into_iter();
+        let commands = syntax::parse(&read()).commands.into_iter();
         let holds = |guard: &String| crate::cmake::options::truth(guard) == Some(true);
         let searches = commands.filter(|command| {
             let is_required = command.name == "find_package" && command.arguments.iter().any(|word| word == "REQUIRED");

@@ -81,8 +81,7 @@ fn introduction(upstream: &Upstream<'_>) -> Option<String> {
     let position = |name: &String| name.to_lowercase().find("readme");
     let name =
         files::names(upstream.tree).ok()?.into_iter().filter(|name| position(name).is_some()).min_by_key(position)?;
-    let path = upstream.tree.join(name);
-    let readme = text::read(Some(&path).filter(|path| !path.is_symlink())?, MIB).ok()?;
+    let readme = text::read_unless_link(&upstream.tree.join(name))?;
     let is_text =
         |line: &&str| !line.trim_start().starts_with(['#', '=', '-', '|', '!', '>', '<']) && !line.contains("[![");
     let paragraphs = readme

@@ -9,7 +9,6 @@ use regex::{Captures, Regex, bytes};
 use super::{Layout, Upstream, guess, install_rules, rewrite};
 use crate::cmake::fileapi::{Configured, RUN_PATH_FLAG};
 use crate::cmake::listing::{Listing, Statement};
-use crate::files::MIB;
 use crate::installed::{Installed, Kind};
 use crate::patch::{Patch, Tree};
 use crate::profile::Mend;
@@ -142,7 +141,7 @@ impl Mend {
     pub fn patch(self, tree: &Tree, listing: &Listing) -> Result<Option<Patch>> {
         let is_built =
             |statement: &&Statement| !statement.command.guards.iter().any(|guard| OTHER_SYSTEM.is_match(guard));
-        let native = native_flags(listing);
+        let native = if self == Self::NativeCode { native_flags(listing) } else { NATIVE.clone() };
         let rewritten = match self {
             Self::PkgConfig => rewrite::files(tree, &listing.templates, |_, template| {
                 let edited = PKG_CONFIG_PREFIX.replace_all(template, b"$before@CMAKE_INSTALL_PREFIX@$after");
@@ -166,9 +165,7 @@ pub fn needed(layout: &Layout, upstream: &Upstream<'_>, configured: &Configured,
     let installed = &configured.installed;
     let is_misfiled = |(path, source): &(String, PathBuf)| {
         let names_libdir = |written: String| written.contains(text::base_name(&layout.libdir));
-        path.starts_with("/usr/share/pkgconfig/")
-            && !source.is_symlink()
-            && text::read(source, MIB).is_ok_and(names_libdir)
+        path.starts_with("/usr/share/pkgconfig/") && text::read_unless_link(source).is_some_and(names_libdir)
     };
     let has_wrong_template = installed.iter().any(|file| file.path.ends_with(".pc"))
         && Mend::PkgConfig.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();

@@ -103,7 +103,9 @@ pub fn of_compile(output: &str, tree: &Path, known: &Lessons, recipe: &Recipe) -
     }
     let failed =
         output.lines().filter_map(|line| line.strip_prefix("FAILED: ")?.split(' ').find(|word| !word.starts_with('[')));
-    let (mut without, may_drop_tests) = (lessons.clone(), !recipe.asks_for("TEST") && lessons == *known);
+    if recipe.asks_for("TEST") || lessons != *known {
+        return lessons;
+    }
     let is_dispensable = |(target, source): &(&str, &str)| {
         edits::dispensable(source).is_some() && !recipe.installed_targets.contains(*target)
     };
@@ -111,10 +113,10 @@ pub fn of_compile(output: &str, tree: &Path, known: &Lessons, recipe: &Recipe) -
         let directory = edits::dispensable(made).filter(|directory| tree.join(directory).join(LISTS).is_file());
         let object = made.split_once("CMakeFiles/").and_then(|(_, rest)| rest.split_once(".dir/"));
         match (directory, object.filter(is_dispensable)) {
-            (Some(directory), _) => drop(without.edits.subdirectories.entry(directory.to_owned()).or_default()),
-            (None, Some((target, _))) => drop(without.edits.targets.insert(target.to_owned())),
-            (None, None) => return lessons,
+            (Some(directory), _) => drop(lessons.edits.subdirectories.entry(directory.to_owned()).or_default()),
+            (None, Some((target, _))) => drop(lessons.edits.targets.insert(target.to_owned())),
+            (None, None) => return known.clone(),
         }
     }
-    if may_drop_tests { without } else { lessons }
+    lessons
 }

@@ -198,15 +198,16 @@ impl<'a> Learner<'a> {
                 && is_compiled
                 && edits::dispensable(&statement.file).is_none()
         };
-        let products = self.upstream.listing.statements.iter().filter(|_| configured.compilations.is_empty());
-        let mut has_added = false;
-        for conditions in products.filter(is_product).take(1).map(|statement| statement.command.guards.join(" ")) {
-            for search in reached.iter().filter(|search| !search.is_met) {
-                let is_free = !self.supplier.is_toolchain(&search.lookup)?
-                    && !recipe.unwished.contains(&self.supplier.table.feature_name(&search.lookup));
-                if is_free && failure::names(&conditions, &search.lookup, false) {
-                    has_added |= self.supplier.supply(recipe, search)?;
-                }
+        if !configured.compilations.is_empty() {
+            return Ok(false);
+        }
+        let Some(product) = self.upstream.listing.statements.iter().find(is_product) else { return Ok(false) };
+        let (conditions, mut has_added) = (product.command.guards.join(" "), false);
+        for search in reached.iter().filter(|search| !search.is_met) {
+            let is_free = !self.supplier.is_toolchain(&search.lookup)?
+                && !recipe.unwished.contains(&self.supplier.table.feature_name(&search.lookup));
+            if is_free && failure::names(&conditions, &search.lookup, false) {
+                has_added |= self.supplier.supply(recipe, search)?;
             }
         }
         Ok(has_added)
