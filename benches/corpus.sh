@@ -3,15 +3,17 @@
 # A project passes if its source package builds without a network, has no lintian error, and has its
 # libraries, headers and programs in the same kinds of package as Debian's.
 #
-# Usage: benches/corpus.sh [--profiles] [--spec] OUT NAME...
+# Usage: benches/corpus.sh [--profiles] [--spec | --unstable] OUT NAME...
 #   --profiles  use benches/corpus/NAME.yaml where there is one
 #   --spec      rehearse the Fedora spec too
+#   --unstable  take the sources from Debian unstable, and build for it
 set -euo pipefail
-profiles='' spec=''
+profiles='' spec='' distro=debian suites=()
 while [[ ${1:-} == --* ]]; do
     case $1 in
     --profiles) profiles=$(dirname "$0")/corpus ;;
     --spec) spec=yes ;;
+    --unstable) distro=debian:unstable suites=(unstable) ;;
     *) echo "unknown option $1" >&2 && exit 2 ;;
     esac
     shift
@@ -21,7 +23,7 @@ shift
 gpack=${GPACK:-gpack}
 # shellcheck source=benches/archive.sh
 . "$(dirname "$0")/archive.sh"
-open_archive "$out/apt"
+open_archive "$out/apt" "${suites[@]}"
 
 debians_packages() {
     awk -v RS= -v source="$1" '{
@@ -70,7 +72,7 @@ for name; do
     [ ! -e "$profiles/$name.yaml" ] || source=("$profiles/$name.yaml" --source "apt:$name")
     rm -rf "${out:?}/$name" "$out/$name.rpm"
     result=passes rehearsal='not tried'
-    if ! "$gpack" build "${source[@]}" --distro debian --out "$out/$name" >"$out/$name.log" 2>&1; then
+    if ! "$gpack" build "${source[@]}" --distro "$distro" --out "$out/$name" >"$out/$name.log" 2>&1; then
         result=fails detail=$(cause "$out/$name.log")
     elif detail=$(differences "$name") && [ -n "$detail" ]; then
         result=differs

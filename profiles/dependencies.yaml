@@ -351,6 +351,7 @@ rocm-llvm:
   found-as: {package: [rocm/Clang, rocm/LLVM, rocm/LLD]}
   packages:
     debian:trixie: [clang-17, libclang-17-dev, lld-17, llvm-17-dev, rocm-device-libs-17]
+    debian:unstable: [clang-21, libclang-21-dev, lld-21, llvm-21-dev, rocm-device-libs-21]
     fedora: [rocm-clang-devel, rocm-device-libs, rocm-lld, rocm-llvm-devel]
 rocprim:
   found-as: {package: [rocprim]}

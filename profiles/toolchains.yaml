@@ -18,21 +18,18 @@ cuda:
   runtimes: [libcuda, libcublas, libcufft, libcurand, libcusolver, libcusparse, libnccl, libnvrtc, libnvidia-]
   sdks:
     # nvcc refuses a newer GCC than the one named here.
-    debian:trixie:
+    debian:trixie: &debian-12-4
       version: "12.4"
       non-free: true
       packages: [g++-13, nvidia-cuda-toolkit]
       environment: {CUDACXX: /usr/bin/nvcc, CUDAHOSTCXX: /usr/bin/g++-13}
+    debian:unstable: *debian-12-4
     debian:bookworm:
       version: "11.8"
       non-free: true
       packages: [g++-11, nvidia-cuda-toolkit]
       environment: {CUDACXX: /usr/bin/nvcc, CUDAHOSTCXX: /usr/bin/g++-11}
-    ubuntu:resolute:
-      version: "12.4"
-      non-free: true
-      packages: [g++-13, nvidia-cuda-toolkit]
-      environment: {CUDACXX: /usr/bin/nvcc, CUDAHOSTCXX: /usr/bin/g++-13}
+    ubuntu:resolute: *debian-12-4
     ubuntu:noble:
       version: "12.0"
       non-free: true
@@ -113,6 +110,10 @@ hip:
       version: "5.7"
       packages: [hipcc, libamdhip64-dev]
       environment: {HIPCXX: /usr/bin/clang++-17, HIP_PLATFORM: amd}
+    debian:unstable:
+      version: "6.4"
+      packages: [hipcc, libamdhip64-dev]
+      environment: {HIPCXX: /usr/bin/clang++-21, HIP_PLATFORM: amd}
     ubuntu:resolute:
       version: "7.1"
       packages: [hipcc, libamdhip64-dev]
@@ -132,7 +133,7 @@ hip:
         gfx803 gfx900 gfx902 gfx904 gfx906 gfx908 gfx909 gfx90a gfx90c gfx940 gfx941 gfx942 gfx1010 gfx1011 gfx1012
         gfx1013 gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 gfx1100 gfx1101 gfx1102 gfx1103
       default: gfx900 gfx906 gfx908 gfx90a gfx1010 gfx1030 gfx1100 gfx1101 gfx1102
-    "7.1":
+    "6.4":
       supported: >-
         gfx900 gfx906 gfx908 gfx90a gfx90c gfx942 gfx950 gfx1010 gfx1011 gfx1012 gfx1030 gfx1031 gfx1032 gfx1033
         gfx1034 gfx1035 gfx1036 gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1200 gfx1201

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
 
+use crate::distro::Format;
 use crate::license::Licensing;
 use crate::maintainer::Maintainer;
 use crate::outline::Takeover;
@@ -41,11 +42,11 @@ pub fn library_name(name: &str, abi: &str) -> String {
     format!("lib{name}{separator}{abi}").to_lowercase().replace('_', "-")
 }
 
-pub const MOVE_REASON: &str = "Plugins do not belong among the libraries.";
+/// Writes a path for the shell: in the tree being packaged, or on the user's system.
+type Spelling<'a> = &'a dyn Fn(&str) -> String;
 
-/// The shell commands that move the loose plugins, and point their manifests at them. `staged` writes a path
-/// in the tree being packaged, and `installed` the same on the user's system.
-pub fn moves(layout: &Layout, staged: &dyn Fn(&str) -> String, installed: &dyn Fn(&str) -> String) -> Vec<String> {
+/// Moves the loose plugins, and points their manifests at them.
+fn plugin_moves(layout: &Layout, staged: Spelling<'_>, installed: Spelling<'_>) -> Vec<String> {
     let mut commands = indexmap::IndexSet::new();
     for plugin in &layout.loaded.loose {
         let (name, home) = (&plugin.file, layout.home_of(plugin));
@@ -61,9 +62,7 @@ pub fn moves(layout: &Layout, staged: &dyn Fn(&str) -> String, installed: &dyn F
     commands.into_iter().collect()
 }
 
-pub const STRAY_REASON: &str = "Upstream has no way to set the directory of these libraries.";
-
-pub fn strays(layout: &Layout, staged: &dyn Fn(&str) -> String) -> Vec<String> {
+fn stray_moves(layout: &Layout, staged: Spelling<'_>) -> Vec<String> {
     let directory = staged(&layout.libdir);
     // On another CPU, or with another distribution's CMake modules, a file may be in its place already.
     let to_home = |path: &String| {
@@ -74,16 +73,25 @@ pub fn strays(layout: &Layout, staged: &dyn Fn(&str) -> String) -> Vec<String> {
     (!layout.strays.is_empty()).then(|| format!("mkdir -p {directory}")).into_iter().chain(moves).collect()
 }
 
-pub const SHEBANG_REASON: &str = "Scripts must name the system's own interpreter.";
-
-/// The commands that correct the first lines of scripts. No distribution has a plain `python`, and some refuse `env`.
-pub fn shebangs(plan: &Plan, refuses_env: bool, staged: &dyn Fn(&str) -> String) -> Vec<String> {
+/// Corrects the first lines of scripts. No distribution has a plain `python`, and RPM's refuse `env`.
+fn shebangs(plan: &Plan, staged: Spelling<'_>) -> Vec<String> {
+    let refuses_env = plan.recipe.target.format == Format::Rpm;
     let wrong = plan.indirect_scripts().into_iter().filter(|(interpreter, _)| refuses_env || *interpreter == "python");
     let correct = |(interpreter, path): (&str, &str)| {
         let real = if interpreter == "python" { "python3" } else { interpreter };
         format!("sed -i '1s|.*[/ ]{interpreter}|#!/usr/bin/{real}|' {}", staged(path))
     };
     wrong.map(correct).collect()
+}
+
+/// The shell commands that follow upstream's install, in groups with a reason each. A group may be empty.
+pub fn corrections(plan: &Plan, staged: Spelling<'_>, installed: Spelling<'_>) -> Vec<(&'static str, Vec<String>)> {
+    let layout = &plan.recipe.layout;
+    vec![
+        ("Plugins do not belong among the libraries.", plugin_moves(layout, staged, installed)),
+        ("Upstream has no way to set the directory of these libraries.", stray_moves(layout, staged)),
+        ("Scripts must name the system's own interpreter.", shebangs(plan, staged)),
+    ]
 }
 
 /// The setting with which tests find the plugins in the build directory, if they need one.

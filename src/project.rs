@@ -111,7 +111,7 @@ pub fn listing(context: Context<'_>, named: &Named, target: &Target) -> Result<L
     let is_cmake_file = named.src.ends_with(".cmake") || named.src.ends_with(".txt");
     let is_plain_directory = path.is_dir() && !path.join("HEAD").exists() && Loaded::built_in(&named.src)?.is_none();
     if named.source.is_none() && (is_plain_directory || (is_cmake_file && path.is_file())) {
-        return Listing::read(path);
+        return Listing::read(path).with_context(|| format!("cannot read {}", named.src));
     }
     Ok(Project::open(context, named, target)?.listing)
 }

@@ -183,7 +183,7 @@ fn inspect_staged(
         .collect();
     let installed = [staged.installed(&survey.installed), survey.unbuilt.clone()].concat();
     let empty = staged.entries.iter().filter(|(_, entry)| matches!(entry, Entry::Archive { is_empty: true, .. }));
-    let empty_archives = empty.map(|(path, _)| path.clone()).collect();
+    let empty_archives = empty.map(|(path, _)| text::base_name(path).to_owned()).collect();
     let plan = Plan { empty_archives, ..Plan::make(site.recipe, &installed, survey.plan.partial.clone())? };
     let around = Surroundings {
         system_libraries: &compiled.root.libraries()?,

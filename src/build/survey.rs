@@ -127,6 +127,7 @@ impl Survey {
         let (installed, unbuilt) =
             (installed.unwrap_or_else(|| recipe.layout.arranged(&configured.installed)), unbuilt_plugins(&recipe)?);
         let plan = Plan::make(&recipe, &[installed.as_slice(), &unbuilt].concat(), partial)?;
+        let plan = Plan { empty_archives: request.carried.empty_archives.clone(), ..plan };
         recipe.decisions().iter().for_each(|decision| context.reporter.note(decision));
         let learnt_edits = recipe.profile.edit.beyond(&given_edits);
         Ok(Self { work, tree, configured, installed, unbuilt, plan, learnt_edits, profile_name: project.profile_name })

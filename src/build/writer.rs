@@ -89,6 +89,7 @@ impl Destination {
                 .as_ref()
                 .map(|record| Lessons { missed: record.subject.missed.clone(), edits: record.subject.edits.clone() })
                 .unwrap_or_default(),
+            empty_archives: self.record.iter().flat_map(|record| record.subject.empty_archives.clone()).collect(),
             mends: written.iter().filter_map(|patch| Mend::of_patch(&patch.name)).collect(),
             refreshed: written
                 .into_iter()
@@ -137,8 +138,8 @@ impl<'a> Writer<'a> {
         Ok(files::names(&self.survey.tree)?.into_iter().filter(is_document).collect())
     }
 
-    fn subject(&self, outline: Outline) -> Result<Subject> {
-        let recipe = &self.survey.plan.recipe;
+    fn subject(&self, plan: &Plan, outline: Outline) -> Result<Subject> {
+        let recipe = &plan.recipe;
         let stored = |name: &String| {
             if is_profile_file(name) {
                 path_from(&self.destination.directory, Path::new(name))
@@ -157,6 +158,7 @@ impl<'a> Writer<'a> {
             superseded_patches: recipe.superseded_patches.clone(),
             missed: self.order.request.carried.lessons.missed.clone(),
             edits: self.survey.learnt_edits.clone(),
+            empty_archives: plan.empty_archives.clone(),
             outline,
         })
     }
@@ -192,7 +194,7 @@ impl<'a> Writer<'a> {
             changelog: &existing.changelog(),
             takeovers: &outline.takeovers,
         };
-        let merged = existing.merge(&self.packager.emit(&input)?, self.subject(outline.clone())?)?;
+        let merged = existing.merge(&self.packager.emit(&input)?, self.subject(plan, outline.clone())?)?;
         if !merged.edited.is_empty() {
             self.context.reporter.note(&format!("kept your changes to {}", text::list(&merged.edited)));
         }

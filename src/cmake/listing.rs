@@ -88,7 +88,7 @@ impl Listing {
         let (mut templates, names): (Vec<String>, Vec<String>) =
             names.into_iter().partition(|name| name.ends_with(TEMPLATE));
         templates.sort();
-        ensure!(!names.is_empty(), "{} holds no {LISTS}; gpack packages CMake projects", path.display());
+        ensure!(!names.is_empty(), "the source holds no {LISTS}; gpack packages CMake projects");
         let parse = |name: &String| {
             let bytes = files::read_limited(&root.join(name), FILE_LIMIT)?;
             ensure!(!bytes.contains(&0), "{name} is not UTF-8 text, which CMake needs; save it as UTF-8");

@@ -116,9 +116,9 @@ fn local_shlibs(plan: &Plan) -> String {
 
 /// lintian takes a static library without code for one that link-time optimisation has ruined.
 fn lintian_overrides(plan: &Plan, package: &Package) -> String {
-    let empty = package.files.iter().filter(|file| plan.empty_archives.contains(&file.path));
-    lines(empty.map(|file| {
-        let name = text::one_line(text::base_name(&file.path));
+    let names = package.files.iter().map(|file| text::base_name(&file.path));
+    lines(names.filter(|name| plan.empty_archives.contains(*name)).map(|name| {
+        let name = text::one_line(name);
         format!(
             "# Upstream's library defines no symbol on this system, but programs link it.\nno-code-sections [*/{name}]"
         )

@@ -187,12 +187,11 @@ fn after_installing(plan: &Plan) -> Option<String> {
     let modules: String =
         targets.filter(|target| target.ends_with(".pc")).map(|path| format!(" \\\n\t\t{}", staged(path))).collect();
     let run_path = (!modules.is_empty()).then(|| format!("sed -i '/^Libs:/s/$$/ -Wl,-rpath,$${{libdir}}/'{modules}"));
-    let steps = [
+    let mut steps = emit::corrections(plan, &staged, &|path| installed_path(recipe, path));
+    steps.insert(
+        0,
         ("Programs linked through pkg-config have to find the private libraries, too.", Vec::from_iter(run_path)),
-        (emit::MOVE_REASON, emit::moves(&recipe.layout, &staged, &|path| installed_path(recipe, path))),
-        (emit::STRAY_REASON, emit::strays(&recipe.layout, &staged)),
-        (emit::SHEBANG_REASON, emit::shebangs(plan, false, &staged)),
-    ];
+    );
     let needed = || steps.iter().filter(|(_, commands)| !commands.is_empty());
     let reasons: String = needed().map(|(reason, _)| format!("# {reason}\n")).collect();
     let commands: String =

@@ -124,10 +124,10 @@ impl Mend {
             if command.ends_with("properties") && !is_quoted { " \"\"" } else { "" }
         };
         match self {
-            Self::LibraryDirectory if SHARED_MODULES.is_match(written) => {
-                SHARED_MODULES.replace_all(written, "$before$${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+            Self::LibraryDirectory => {
+                let edited = SHARED_MODULES.replace_all(written, "$before$${CMAKE_INSTALL_LIBDIR}/pkgconfig");
+                DESTINATION.replace_all(&edited, into_libdir).into_owned().into()
             }
-            Self::LibraryDirectory => DESTINATION.replace_all(written, into_libdir),
             Self::RunPaths if sets_flags => RUN_PATH_FLAG.replace_all(written, without_flag),
             Self::NativeCode if sets_flags => native.replace_all(written, without_flag),
             Self::Werror if sets_flags => WERROR.replace_all(written, "-Wno-error$after"),

@@ -34,6 +34,8 @@ pub struct Carried {
     /// The patches that gpack wrote itself, on which those may build.
     pub mends: BTreeSet<Mend>,
     pub lessons: Lessons,
+    /// See [`crate::record::Subject::empty_archives`].
+    pub empty_archives: BTreeSet<String>,
 }
 
 /// What earlier runs have had to learn the slow way.

@@ -97,11 +97,7 @@ fn install(plan: &Plan) -> String {
         None => "%cmake_install".to_owned(),
     }];
     let staged = |path: &str| in_buildroot(recipe, path);
-    for (reason, steps) in [
-        (emit::MOVE_REASON, emit::moves(&recipe.layout, &staged, &|path| with_macros(recipe, path, shell_word))),
-        (emit::STRAY_REASON, emit::strays(&recipe.layout, &staged)),
-        (emit::SHEBANG_REASON, emit::shebangs(plan, true, &staged)),
-    ] {
+    for (reason, steps) in emit::corrections(plan, &staged, &|path| with_macros(recipe, path, shell_word)) {
         commands.extend((!steps.is_empty()).then(|| format!("# {reason}")).into_iter().chain(steps));
     }
     let scripts = plan.scripts_among_data().into_iter().map(|path| format!("chmod a+x {}", in_buildroot(recipe, path)));

@@ -228,6 +228,7 @@ fn a_library_that_upstream_skips_or_misplaces_is_built_and_moved_for_both_format
     let built = desk.gpack("build tongs-1.0 --out out --format json").exits(0).says("added zlib1g-dev").json();
     assert_eq!(built["lint"]["errors"], json!([]));
     assert!(desk.sh("dpkg-deb -c out/libtongs1_*.deb").contains(&format!("{}/libtongs.so.1", libdir())));
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
     assert!(
         desk.read("out/debian/libtongs-dev.lintian-overrides").ends_with("\nno-code-sections [*/libtongsmain.a]\n")
     );
