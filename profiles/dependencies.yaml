@@ -19,6 +19,18 @@ boost:
     debian: [libboost-dev]
     fedora: [boost-devel]
     opensuse: [libboost_headers-devel]
+bzip2:
+  found-as: {package: [BZip2], library: [bz2], header: [bzlib.h]}
+  packages:
+    debian: [libbz2-dev]
+    fedora: [bzip2-devel]
+    opensuse: [libbz2-devel]
+cap:
+  found-as: {library: [cap], header: [sys/capability.h], module: [libcap]}
+  packages:
+    debian: [libcap-dev]
+    fedora: [pkgconfig(libcap)]
+    opensuse: [pkgconfig(libcap)]
 clang:
   found-as: {package: [Clang], program: [clang, clang++]}
   packages:
@@ -26,7 +38,11 @@ clang:
     fedora: [clang-devel, lld, llvm-devel]
     opensuse: [clang-devel, lld, llvm-devel]
 cuda:
-  found-as: {package: [CUDA, CUDAToolkit], library: [cudart, cublas, cuda, nvrtc], header: [cuda.h, cuda_runtime.h], program: [nvcc]}
+  found-as:
+    package: [CUDA, CUDAToolkit]
+    library: [cublas, cublasLt, cuda, cudart, cufft, curand, cusolver, cusparse, nvidia-ml, nvrtc, nvToolsExt]
+    header: [cublas_v2.h, cuda.h, cuda_runtime.h, cuda_runtime_api.h, cufft.h, curand.h, cusparse.h, nvrtc.h]
+    program: [nvcc]
   packages:
     debian: [nvidia-cuda-toolkit]
     fedora: [cuda-toolkit]
@@ -44,11 +60,17 @@ curses:
     fedora: [ncurses-devel]
     opensuse: [ncurses-devel]
 drm:
-  found-as: {library: [drm, drm_amdgpu], header: [xf86drm.h], module: [libdrm, libdrm_amdgpu]}
+  found-as: {library: [drm, drm_amdgpu], header: [amdgpu.h, drm.h, drm_fourcc.h, xf86drm.h, xf86drmMode.h], module: [libdrm, libdrm_amdgpu]}
   packages:
     debian: [libdrm-dev]
     fedora: [libdrm-devel]
     opensuse: [libdrm-devel]
+ecm:
+  found-as: {package: [ECM]}
+  packages:
+    debian: [extra-cmake-modules]
+    fedora: [cmake(ECM)]
+    opensuse: [cmake(ECM)]
 egl:
   found-as: {package: [EGL], library: [EGL], header: [EGL/], module: [egl]}
   packages:
@@ -132,7 +154,7 @@ hwdata:
     fedora: [hwdata]
     opensuse: [hwdata]
 hip:
-  found-as: {package: [hip], library: [amdhip64], header: [hip/], program: [hipcc]}
+  found-as: {package: [hip, hip-lang, hiprtc], library: [amdhip64, hiprtc], header: [hip/], program: [hipcc, hipconfig]}
   packages:
     debian: [hipcc, libamdhip64-dev]
     fedora: [hipcc, rocm-hip-devel]
@@ -174,7 +196,7 @@ hipsparse:
     fedora: [hipsparse-devel]
     ubuntu:jammy: []
 hsa:
-  found-as: {package: [hsa-runtime64], library: [hsa-runtime64], header: [hsa/hsa.h]}
+  found-as: {package: [hsa-runtime64], library: [hsa-runtime64], header: [hsa.h, hsa/]}
   packages:
     debian: [libhsa-runtime-dev]
     fedora: [rocm-runtime-devel]
@@ -268,15 +290,21 @@ numa:
     debian: [libnuma-dev]
     fedora: [numactl-devel]
     opensuse: [libnuma-devel]
+openblas:
+  found-as: {library: [openblas], module: [openblas]}
+  packages:
+    debian: [libopenblas-dev]
+    fedora: [openblas-devel]
+    opensuse: [openblas-devel]
 opencl:
-  found-as: {package: [OpenCL, OpenCLHeaders], library: [OpenCL], header: [CL/cl.h, CL/opencl.h], module: [OpenCL]}
+  found-as: {package: [OpenCL, OpenCLHeaders, OpenCLHeadersCpp], library: [OpenCL], header: [CL/], module: [OpenCL]}
   packages:
     debian: [ocl-icd-opencl-dev, opencl-headers]
     fedora: [OpenCL-ICD-Loader-devel, opencl-headers]
     opensuse: [ocl-icd-devel, opencl-headers]
     epel: [ocl-icd-devel, opencl-headers]
 opengl:
-  found-as: {package: [OpenGL], library: [GL], header: [GL/gl.h], module: [gl]}
+  found-as: {package: [OpenGL], library: [GL], header: [GL/gl.h, KHR/khrplatform.h], module: [gl]}
   packages:
     debian: [libgl-dev]
     fedora: [mesa-libGL-devel]
@@ -346,6 +374,11 @@ rocm-cmake:
   packages:
     debian: [rocm-cmake]
     fedora: [rocm-cmake]
+rocm-device-libs:
+  found-as: {package: [AMDDeviceLibs]}
+  packages:
+    debian:trixie: [rocm-device-libs-17]
+    fedora: [rocm-device-libs]
 # `rocm/` stands for a search that names /opt/rocm, or is made by a project that uses ROCm's build tools or installs there.
 rocm-llvm:
   found-as: {package: [rocm/Clang, rocm/LLVM, rocm/LLD]}
@@ -395,12 +428,24 @@ scdoc:
     debian: [scdoc]
     fedora: [scdoc]
     opensuse: [scdoc]
+shaderc:
+  found-as: {library: [shaderc, shaderc_combined, shaderc_shared], header: [shaderc/], module: [shaderc]}
+  packages:
+    debian: [libshaderc-dev]
+    fedora: [pkgconfig(shaderc)]
+    opensuse: [pkgconfig(shaderc)]
 spirv-headers:
   found-as: {package: [SPIRV-Headers], header: [spirv/unified1/spirv.hpp]}
   packages:
     debian: [spirv-headers]
     fedora: [spirv-headers-devel]
     opensuse: [spirv-headers]
+spirv-programs:
+  found-as: {program: [spirv-as, spirv-dis, spirv-link, spirv-opt, spirv-val]}
+  packages:
+    debian: [spirv-tools]
+    fedora: [spirv-tools]
+    opensuse: [spirv-tools]
 systemd:
   found-as: {package: [Systemd], library: [systemd], header: [systemd/sd-bus.h], module: [libsystemd]}
   packages:
@@ -413,6 +458,11 @@ udev:
     debian: [libudev-dev]
     fedora: [systemd-devel]
     opensuse: [pkgconfig(libudev)]
+vma:
+  found-as: {package: [VulkanMemoryAllocator], header: [vk_mem_alloc.h]}
+  packages:
+    debian: [libvulkan-memory-allocator-dev]
+    fedora: [cmake(VulkanMemoryAllocator)]
 vulkan:
   found-as: {package: [Vulkan, VulkanHeaders], library: [vulkan], header: [vulkan/vulkan.h, vulkan/vulkan_core.h], module: [vulkan]}
   packages:
@@ -420,7 +470,7 @@ vulkan:
     fedora: [vulkan-headers, vulkan-loader-devel]
     opensuse: [pkgconfig(vulkan)]
 wayland:
-  found-as: {module: [wayland-client]}
+  found-as: {program: [wayland-scanner], module: [wayland-client]}
   packages:
     debian: [libwayland-dev]
     fedora: [pkgconfig(wayland-client)]
@@ -457,7 +507,7 @@ zlib:
     opensuse: [zlib-devel]
 # These come with the compiler.
 compiler:
-  found-as: {package: [OpenMP, Threads], library: [dl, m, pthread, rt]}
+  found-as: {package: [OpenMP, Threads], library: [dl, gomp, m, pthread, rt, stdc++fs], header: [omp.h]}
   packages:
     debian: [build-essential]
     fedora: [gcc]

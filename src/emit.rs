@@ -73,6 +73,15 @@ fn stray_moves(layout: &Layout, staged: Spelling<'_>) -> Vec<String> {
     (!layout.strays.is_empty()).then(|| format!("mkdir -p {directory}")).into_iter().chain(moves).collect()
 }
 
+/// The directory may exist already, which `mv` refuses.
+fn document_moves(layout: &Layout, staged: Spelling<'_>) -> Vec<String> {
+    let to_home = |(path, home): (&String, &String)| {
+        let (path, home) = (staged(path), staged(home));
+        [format!("mkdir -p {home}"), format!("cp -a {path} {home}/"), format!("rm -r {path}")]
+    };
+    layout.documents.iter().flat_map(to_home).collect()
+}
+
 /// Corrects the first lines of scripts. No distribution has a plain `python`, and RPM's refuse `env`.
 fn shebangs(plan: &Plan, staged: Spelling<'_>) -> Vec<String> {
     let refuses_env = plan.recipe.target.format == Format::Rpm;
@@ -90,6 +99,7 @@ pub fn corrections(plan: &Plan, staged: Spelling<'_>, installed: Spelling<'_>) -
     vec![
         ("Plugins do not belong among the libraries.", plugin_moves(layout, staged, installed)),
         ("Upstream has no way to set the directory of these libraries.", stray_moves(layout, staged)),
+        ("Documentation belongs below /usr/share.", document_moves(layout, staged)),
         ("Scripts must name the system's own interpreter.", shebangs(plan, staged)),
     ]
 }

@@ -25,6 +25,7 @@ use crate::{process, text};
 const BUILD_TOOLS: [&str; 5] = ["build-essential", "ccache", "cmake", "debhelper", "ninja-build"];
 /// For C and C++; a GPU toolchain states its own need.
 const MIB_PER_JOB: u64 = 1024;
+const NEEDS_INSTRUCTIONS: &str = "target specific option mismatch";
 const TESTS_FAILED: &str = "tests FAILED:";
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -275,6 +276,13 @@ impl Site<'_> {
         let news = lessons.since(&known);
         if recipe.profile.may_guess() && !news.is_empty() {
             return error.context(Failed { lessons, news });
+        }
+        if output.contains(NEEDS_INSTRUCTIONS) && !recipe.profile.edit.dropped_flags.is_empty() {
+            return error.context(format!(
+                "upstream's code cannot do without {}, which not every CPU has; \
+                 `allow: {{cpu-above-baseline: REASON}}` in a profile keeps those flags",
+                text::list(&recipe.profile.edit.dropped_flags)
+            ));
         }
         match text::list(complaints::missed_by_compile(output).iter().map(|(_, name)| name)) {
             names if names.is_empty() || !recipe.profile.may_guess() => error,

@@ -15,7 +15,7 @@ use crate::installed::{Installed, Kind};
 use crate::license::Licensing;
 use crate::outline::Outline;
 use crate::plan::{PartialBuild, Plan};
-use crate::profile::Edits;
+use crate::profile::{Edits, Profile};
 use crate::project::Project;
 use crate::recipe::{Recipe, Upstream};
 use crate::text;
@@ -85,7 +85,7 @@ fn unbuilt_plugins(recipe: &Recipe) -> Result<Vec<Installed>> {
 }
 
 impl Survey {
-    pub fn make(context: Context<'_>, order: &Order, mut project: Project) -> Result<Self> {
+    pub fn make(context: Context<'_>, order: &Order, project: Project) -> Result<Self> {
         let (name, target, request) = (project.name()?, &order.target, &order.request);
         let source_name = request.choices.source_name(&name);
         let upstream = &project.loaded.profile.upstream;
@@ -97,9 +97,9 @@ impl Survey {
         context.reporter.step(&format!("Preparing {source_name} {}", release.version));
         let tree = work.path.join("survey").join(&name);
         let given_edits = project.loaded.profile.edit.clone();
+        let mut learnt = Profile::default();
         if project.loaded.profile.may_guess() {
-            project.loaded.profile.mend.extend(&request.carried.mends);
-            project.loaded.profile.edit.absorb(&request.carried.lessons.edits);
+            (learnt.mend, learnt.edit) = (request.carried.mends.clone(), request.carried.lessons.edits.clone());
         }
         let unpatched = Unpatched {
             loaded: project.loaded,
@@ -107,7 +107,7 @@ impl Survey {
             tree: &tree,
             spare: project.fetched.spare_tree(&release),
         };
-        let (loaded, patched) = unpatched.lay_out(&release, request, &Default::default(), context.reporter)?;
+        let (loaded, patched) = unpatched.lay_out(&release, request, &learnt, context.reporter)?;
         let listing = if patched.touches_cmake { Listing::read(&tree)? } else { project.listing };
         let declared = options::declared(&listing);
         let upstream = Upstream {

@@ -29,9 +29,9 @@ fn above_baseline(flags: &BTreeSet<String>) -> Vec<&String> {
     flags.iter().filter(|flag| ABOVE_BASELINE.is_match(flag) && !BASELINE.is_match(flag)).collect()
 }
 
-/// Whether all of a file's code may use instructions that some CPUs lack.
-pub fn is_above_baseline(compilation: &Compilation) -> bool {
-    !above_baseline(&compilation.flags).is_empty() && !KERNEL_ARCHIVE.is_match(&compilation.path)
+/// The flags with which all of a file's code may use instructions that some CPUs lack.
+pub fn unportable_flags(compilation: &Compilation) -> Vec<&String> {
+    if KERNEL_ARCHIVE.is_match(&compilation.path) { Vec::new() } else { above_baseline(&compilation.flags) }
 }
 
 pub fn check_cpu_flags(recipe: &Recipe, compilations: &[Compilation], findings: &mut Findings) -> Result<()> {
@@ -43,7 +43,7 @@ pub fn check_cpu_flags(recipe: &Recipe, compilations: &[Compilation], findings: 
             flags.retain(is_native);
         }
         if !flags.is_empty() {
-            let is_sure = flags.iter().any(is_native) || is_above_baseline(compilation);
+            let is_sure = flags.iter().any(is_native) || !unportable_flags(compilation).is_empty();
             let extent = if is_sure { "it is" } else { "some of it is" };
             findings.add_if_sure(
                 is_sure,

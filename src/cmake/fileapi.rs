@@ -29,6 +29,8 @@ pub struct Configured {
     pub compilations: Vec<Compilation>,
     /// The source directories that are part of the build, relative to the top.
     pub directories: Vec<String>,
+    /// What the install script falls back on, which upstream may have set without the cache.
+    pub prefix: String,
     pub has_tests: bool,
     /// Whether any installed file gets a run path.
     pub has_run_paths: bool,
@@ -281,6 +283,9 @@ pub fn read(build: &Path, prefix: &str, outside: &dyn Fn(&str) -> PathBuf) -> Re
     let directories = configuration.directories.iter().map(|reference| reply.read(&reference.json_file));
     let directories: Vec<Directory> = directories.collect::<Result<_>>()?;
     let scripts = installing::scripts(build, &model.paths.build);
+    let stated =
+        scripts.get("").and_then(|script| script.split("set(CMAKE_INSTALL_PREFIX \"").nth(1)?.split('"').next());
+    configured.prefix = text::resolve("", stated.unwrap_or(prefix));
     configured.has_run_paths =
         scripts.values().flat_map(|script| script.split("NEW_RPATH \"").skip(1)).any(|rest| !rest.starts_with('"'));
     let installers = || {

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
+use regex::Regex;
 use serde::Serialize;
 use walkdir::WalkDir;
 
@@ -18,6 +19,19 @@ pub const LISTS: &str = "CMakeLists.txt";
 const TEMPLATE: &str = ".pc.in";
 const FILE_LIMIT: u64 = 16 * MIB;
 const MAX_NESTING: usize = 64;
+
+static DISPENSABLE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?i)^((unit|g|google)_?)?(tests?|testing|test_?suite|mock|examples?|samples?|demos?|bench(marks?)?|docs?)$",
+    )
+    .expect("a valid pattern")
+});
+
+/// The outermost directory of tests, examples or documentation on a path.
+pub fn dispensable(path: &str) -> Option<&str> {
+    let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
+    ends.map(|end| &path[..end]).find(|directory| DISPENSABLE.is_match(text::base_name(directory)))
+}
 
 #[derive(Clone, Debug)]
 pub struct Statement {
@@ -99,7 +113,8 @@ impl Listing {
         for name in unvisited.keys() {
             by_name.entry(text::base_name(name).to_owned()).or_default().push(name.clone());
         }
-        let shallowest = |name: &&String| (text::base_name(name) != LISTS, name.matches('/').count());
+        let shallowest =
+            |name: &&String| (text::base_name(name) != LISTS, name.matches('/').count(), dispensable(name).is_some());
         let top = unvisited.keys().min_by_key(shallowest).cloned().unwrap_or_default();
         let mut walk = Walk { unvisited, by_name, listing: Self { templates, ..Self::default() } };
         walk.visit(&top, &[], 0);
@@ -111,6 +126,18 @@ impl Listing {
 
     pub fn commands<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Statement> {
         self.statements.iter().filter(move |statement| statement.command.name == name)
+    }
+
+    /// The commands that have a library or a program compiled, outside of tests and examples.
+    /// `cuda_add_library` and its like count too.
+    pub fn products(&self) -> impl Iterator<Item = &Statement> {
+        self.statements.iter().filter(|statement| {
+            let kind = statement.command.arguments.get(1);
+            ["add_library", "add_executable"].iter().any(|name| statement.command.name.ends_with(name))
+                && kind.is_some_and(|kind| !["ALIAS", "INTERFACE"].contains(&kind.as_str()))
+                && statement.command.arguments.iter().all(|word| word != "IMPORTED")
+                && dispensable(&statement.file).is_none()
+        })
     }
 
     /// The arguments of all commands.

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::listing::{Listing, Statement};
+use super::syntax::Command;
 use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -49,6 +50,55 @@ pub fn conjunction(guards: &[String]) -> Option<String> {
     (!guards.is_empty()).then(|| guards.iter().map(term).collect::<Vec<_>>().join(" AND "))
 }
 
+/// A macro or function of the project's that declares an option under a name that it is given.
+struct Wrapper<'a> {
+    parameters: &'a [String],
+    declaration: &'a Command,
+}
+
+impl Wrapper<'_> {
+    /// The declaration that a call comes to, at the place of the call.
+    fn expand(&self, call: &Statement) -> Statement {
+        let given = &call.command.arguments;
+        let by_number = (0..given.len()).map(|number| format!("ARGV{number}"));
+        let values: Vec<(String, &String)> =
+            self.parameters.iter().cloned().zip(given).chain(by_number.zip(given)).collect();
+        let fill = |word: &String| {
+            values.iter().fold(word.clone(), |word, (name, value)| word.replace(&format!("${{{name}}}"), value))
+        };
+        let words = |word: &String| match word.as_str() {
+            "${ARGV}" => given.clone(),
+            "${ARGN}" => given.iter().skip(self.parameters.len()).cloned().collect(),
+            _ => vec![fill(word)],
+        };
+        let (name, arguments) =
+            (self.declaration.name.clone(), self.declaration.arguments.iter().flat_map(words).collect());
+        Statement { command: Command { name, arguments, ..call.command.clone() }, ..call.clone() }
+    }
+}
+
+/// By their names, in lower case as those of commands are.
+fn wrappers(listing: &Listing) -> BTreeMap<String, Wrapper<'_>> {
+    let (mut wrappers, mut open) = (BTreeMap::new(), None);
+    for command in listing.statements.iter().map(|statement| &statement.command) {
+        let is_cached = || {
+            command.arguments.iter().any(|word| word == "CACHE") && command.arguments.iter().all(|word| word != "FORCE")
+        };
+        match (command.name.as_str(), open) {
+            ("macro" | "function", _) => open = command.arguments.split_first(),
+            ("endmacro" | "endfunction", _) => open = None,
+            (kind @ ("option" | "cmake_dependent_option" | "set"), Some((name, parameters)))
+                if (kind != "set" || is_cached())
+                    && command.arguments.first().is_some_and(|name| name.contains('$')) =>
+            {
+                wrappers.entry(name.to_lowercase()).or_insert(Wrapper { parameters, declaration: command });
+            }
+            _ => {}
+        }
+    }
+    wrappers
+}
+
 fn declaration(statement: &Statement, constants: &BTreeMap<&str, &str>) -> Option<CmakeOption> {
     let (name, rest) = statement.command.arguments.split_first()?;
     let argument = |index: usize| rest.get(index).cloned();
@@ -80,9 +130,13 @@ fn declaration(statement: &Statement, constants: &BTreeMap<&str, &str>) -> Optio
 
 /// Each option once, by the declaration that CMake would meet first.
 pub fn declared(listing: &Listing) -> Declared {
-    let constants = listing.constants();
+    let (constants, wrappers) = (listing.constants(), wrappers(listing));
+    let declare = |statement: &Statement| match wrappers.get(&statement.command.name) {
+        Some(wrapper) => declaration(&wrapper.expand(statement), &constants),
+        None => declaration(statement, &constants),
+    };
     let mut options = Declared::new();
-    for option in listing.statements.iter().filter_map(|statement| declaration(statement, &constants)) {
+    for option in listing.statements.iter().filter_map(declare) {
         options.entry(option.name.clone()).or_insert(option);
     }
     options

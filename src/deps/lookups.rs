@@ -14,7 +14,7 @@ pub struct Lookup {
     pub kind: Sought,
     /// Alternatives; never empty.
     pub names: Vec<String>,
-    /// The variable that gets the result of a search for a file.
+    /// The variable that gets the result of a search for a file or a module.
     pub variable: Option<String>,
     pub required: bool,
     /// What tells several of one name apart: the major version that it asks for, or `rocm` if it is told to look in
@@ -90,6 +90,7 @@ pub fn of_command(command: &str, arguments: &[&str], place: &Place) -> Vec<Looku
         Vec::from_iter(lookup(kind, names, Some((*first).to_owned())))
     };
     let modules = || rest.iter().copied().filter(|word| !is_keyword(word)).map(module_name);
+    let found = || Some(format!("{first}_FOUND"));
     let compilers = |languages: &[&str]| {
         let named = COMPILERS.iter().filter(|(language, _)| languages.contains(language));
         let found = named.filter_map(|(language, program)| {
@@ -104,8 +105,8 @@ pub fn of_command(command: &str, arguments: &[&str], place: &Place) -> Vec<Looku
         "find_library" => of_file(Sought::Library),
         "find_path" | "find_file" => of_file(Sought::Header),
         "find_program" => of_file(Sought::Program),
-        "pkg_check_modules" => modules().filter_map(|module| lookup(Sought::Module, vec![module], None)).collect(),
-        "pkg_search_module" => Vec::from_iter(lookup(Sought::Module, modules().collect(), None)),
+        "pkg_check_modules" => modules().filter_map(|module| lookup(Sought::Module, vec![module], found())).collect(),
+        "pkg_search_module" => Vec::from_iter(lookup(Sought::Module, modules().collect(), found())),
         // This one does not complain, and leaves its variable empty.
         "pkg_get_variable" => Vec::from_iter(
             lookup(Sought::Module, modules().take(1).collect(), None).map(|lookup| Lookup { required: true, ..lookup }),

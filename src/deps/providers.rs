@@ -106,7 +106,7 @@ fn likeness(
     stems: &[String],
     sources: &BTreeSet<&str>,
     kind: Sought,
-) -> Option<(usize, bool, usize)> {
+) -> Option<(usize, bool, bool, usize)> {
     let is_for_building = ["-dev", "-headers"].iter().any(|ending| package.name.ends_with(ending));
     let suits = match kind {
         Sought::PythonModule => package.name.starts_with("python3-"),
@@ -120,7 +120,8 @@ fn likeness(
             .iter()
             .position(|holds| *holds)
     };
-    Some((stems.iter().filter_map(rank).min()?, !suits, package.name.len()))
+    let (rank, is_partial) = stems.iter().filter_map(|sought| Some((rank(sought)?, *sought != stems[0]))).min()?;
+    Some((rank, is_partial, !suits, package.name.len()))
 }
 
 fn listed(stanza: &str) -> Option<Listed> {
@@ -209,7 +210,9 @@ impl<'a> Providers<'a> {
         self.packages()?;
         let apt = &Apt::of_packages(self.context, &self.builder)?;
         let without_ending = text::base_name(name).split('.').next().unwrap_or_default();
-        let stems = [name.split('/').next().filter(|_| name.contains('/')), Some(without_ending)];
+        // `nlohmann/json.hpp` has many namesakes, but only one for its whole path.
+        let stems =
+            [name.split('.').next(), name.split('/').next().filter(|_| name.contains('/')), Some(without_ending)];
         let stems: Vec<String> = stems.into_iter().flatten().map(stem).collect();
         let namesakes = self.packages.iter().filter(|package| stems.contains(&stem(&package.name)));
         let sources: BTreeSet<&str> = namesakes.map(|package| package.source.as_str()).collect();

@@ -45,8 +45,8 @@ impl Reached {
 fn is_met(call: &Call, lookup: &Lookup, cache: &BTreeMap<String, String>, has_module: &dyn Fn(&str) -> bool) -> bool {
     let has = |variable: String| cache.get(&variable).map(|value| !value.is_empty() && !value.ends_with("NOTFOUND"));
     match (&lookup.variable, lookup.kind) {
-        (Some(variable), _) => has(variable.clone()).unwrap_or(!lookup.required),
         (_, Sought::Module) => lookup.names.iter().any(|name| has_module(name)),
+        (Some(variable), _) => has(variable.clone()).unwrap_or(!lookup.required),
         _ if cache
             .get(&format!("CMAKE_DISABLE_FIND_PACKAGE_{}", lookup.names[0]))
             .is_some_and(|value| truth(value) == Some(true)) =>

@@ -74,7 +74,7 @@ fn is_compiled(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| COMPILED.contains(&extension))
 }
 
-/// The licence that most sources state themselves, if its text is in the tree too, as in a `LICENSES` folder.
+/// The licence that most sources state themselves, or that the README states too.
 fn prevailing(notices: &BTreeMap<String, Notice>) -> Option<(License, Holders)> {
     let sources: Vec<&Notice> =
         notices.iter().filter(|(name, _)| is_compiled(name)).map(|(_, notice)| notice).collect();
@@ -82,14 +82,19 @@ fn prevailing(notices: &BTreeMap<String, Notice>) -> Option<(License, Holders)> 
     for notice in &sources {
         notice.license.iter().for_each(|license| stated.entry(license).or_default().push(&notice.holders));
     }
-    let (license, claims) = stated.into_iter().find(|(_, claims)| claims.len() * 2 > sources.len())?;
-    // The text of a GNU licence is the same whether or not later versions apply.
-    let family = |term: &str| term.replace("-or-later", "-only");
-    let texts = notices.values().filter(|notice| notice.text.is_some()).filter_map(|notice| notice.license.as_ref());
-    let texts: BTreeSet<String> = texts.flat_map(License::terms).map(family).collect();
+    let readme = notices.iter().find(|(name, _)| name.to_lowercase().starts_with("readme"));
+    let in_readme = readme.and_then(|(_, notice)| notice.license.as_ref());
+    let is_most = |count: usize| count * 2 > sources.len();
+    // A file under `A OR B` speaks for A too.
+    let support = |license: &License| {
+        let has_it = |other: &License| license.terms().iter().all(|term| other.terms().contains(term));
+        stated.iter().filter(|(other, _)| has_it(other)).map(|(_, claims)| claims.len()).sum::<usize>()
+    };
+    let (&license, claims) = stated.iter().max_by_key(|(license, claims)| (is_most(claims.len()), support(license)))?;
+    (is_most(support(license)) || in_readme == Some(license)).then_some(())?;
     let mut holders = Holders::default();
-    claims.into_iter().for_each(|claim| holders.merge(claim));
-    license.terms().into_iter().any(|term| texts.contains(&family(term))).then(|| (license.clone(), holders))
+    claims.iter().for_each(|claim| holders.merge(claim));
+    Some((license.clone(), holders))
 }
 
 /// What the licence files of each directory say about everything below it.

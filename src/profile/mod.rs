@@ -178,6 +178,8 @@ pub enum Mend {
     VendorPaths,
     InstallRules,
     RunPaths,
+    LinkPaths,
+    Prefix,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -191,6 +193,19 @@ pub struct Edits {
     pub targets: BTreeSet<String>,
     /// The headers that sources use without including them: the file, and names such as `cstdint`.
     pub includes: BTreeMap<String, BTreeSet<String>>,
+    /// The flags to take out of upstream's CMake files, such as `-mavx2`.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub dropped_flags: BTreeSet<String>,
+    /// The flags to add to the distribution's, for `c` or `cxx`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub added_flags: BTreeMap<Language, BTreeSet<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Language {
+    C,
+    Cxx,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -1,36 +1,24 @@
-//! The patches for a profile's `edit`: subdirectories and targets that the build does without, and includes that sources lack.
-
-use std::sync::LazyLock;
+//! The patches for a profile's `edit`: subdirectories, targets and flags that the build does without, and includes that sources lack.
 
 use anyhow::{Result, ensure};
-use regex::Regex;
 
-use super::{guess, rewrite};
+use super::rewrite::{self, Rewritten};
+use super::{flags, guess};
 use crate::cmake::listing::{LISTS, Listing, Statement};
 use crate::patch::{Patch, Tree};
 use crate::profile::{Edits, Mend};
 use crate::{includes, text};
 
 const SUBDIRECTORIES: &str = "subdirectories";
+const FLAGS: &str = "flags";
 const INCLUDES: &str = "includes";
 
-static DISPENSABLE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"(?i)^((unit|g|google)_?)?(tests?|testing|test_?suite|mock|examples?|samples?|demos?|bench(marks?)?|docs?)$",
-    )
-    .expect("a valid pattern")
-});
+type Step = fn(&Edits, &Tree, &Listing) -> Result<Rewritten>;
 
 /// Whether a patch is one that gpack writes anew for each release.
 pub fn is_generated(patch: &str) -> bool {
     Mend::of_patch(patch).is_some()
-        || [SUBDIRECTORIES, INCLUDES].map(rewrite::patch_name).iter().any(|name| name == patch)
-}
-
-/// The outermost directory of tests, examples or documentation on a path.
-pub fn dispensable(path: &str) -> Option<&str> {
-    let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
-    ends.map(|end| &path[..end]).find(|directory| DISPENSABLE.is_match(text::base_name(directory)))
+        || [SUBDIRECTORIES, FLAGS, INCLUDES].map(rewrite::patch_name).iter().any(|name| name == patch)
 }
 
 /// What `edit.subdirectories` calls an `add_subdirectory`.
@@ -56,6 +44,10 @@ impl Edits {
         for (file, headers) in &other.includes {
             self.includes.entry(file.clone()).or_default().extend(headers.iter().cloned());
         }
+        self.dropped_flags.extend(other.dropped_flags.iter().cloned());
+        for (language, flags) in &other.added_flags {
+            self.added_flags.entry(*language).or_default().extend(flags.iter().cloned());
+        }
     }
 
     /// What it has that `given` has not.
@@ -64,6 +56,8 @@ impl Edits {
         rest.subdirectories.retain(|directory, _| !given.subdirectories.contains_key(directory));
         rest.targets.retain(|target| !given.targets.contains(target));
         rest.includes.retain(|file, headers| given.includes.get(file) != Some(headers));
+        rest.dropped_flags.retain(|flag| !given.dropped_flags.contains(flag));
+        rest.added_flags.retain(|language, flags| given.added_flags.get(language) != Some(flags));
         rest
     }
 
@@ -76,11 +70,15 @@ impl Edits {
             self.includes.iter().map(|(file, headers)| format!("{file} has to include {}", text::list(headers)));
         let targets =
             self.targets.iter().map(|target| format!("{target} is left out of the build: it cannot be compiled"));
-        subdirectories.chain(targets).chain(includes).collect()
+        let dropped = (!self.dropped_flags.is_empty())
+            .then(|| format!("{} taken out: packages run on every CPU of their kind", text::list(&self.dropped_flags)));
+        let added = self
+            .flag_variables()
+            .map(|(variable, flags)| format!("{variable} gets {flags}: the code was written for older compilers"));
+        subdirectories.chain(targets).chain(includes).chain(dropped).chain(added).collect()
     }
 
-    /// The patches change different files, so both are for the tree as it is.
-    pub fn patches(&self, tree: &Tree, listing: &Listing) -> Result<Vec<Patch>> {
+    fn check(&self) -> Result<()> {
         let is_name = |name: &String| name.chars().all(|c| c.is_ascii_alphanumeric() || "_./+-".contains(c));
         ensure!(
             self.targets.iter().all(is_name),
@@ -93,34 +91,65 @@ impl Edits {
                 "`edit.includes` of {file} takes names such as cstdint, without brackets"
             );
         }
+        self.check_flags()
+    }
+
+    fn without_parts(&self, tree: &Tree, listing: &Listing) -> Result<Rewritten> {
         let replacement = |statement: &Statement| self.subdirectories.get(&subdirectory(statement)?);
         let replace = |statement: &Statement, written: &str| {
-            let command = replacement(statement).map(|command| text::one_line(command)).unwrap_or_default();
-            let (indent, rest) =
-                written.split_at(written.len() - written.trim_start_matches(['\u{feff}', ' ', '\t']).len());
-            let commented: String = rest.split_inclusive('\n').map(|line| format!("# {line}")).collect();
-            format!("{indent}{}", format!("{command} {commented}").trim_start())
+            rewrite::commented_out(written, &text::one_line(replacement(statement).map_or("", String::as_str)))
         };
         let replaced = listing.statements.iter().filter(|statement| replacement(statement).is_some());
         let mut replaced = rewrite::statements(tree, replaced, replace)?;
         let top = text::resolve_in_tree(&guess::cmake_directory(listing), LISTS);
-        let written = tree.read(&top)?.unwrap_or_default().bytes;
         for name in &self.targets {
             let rule =
                 format!("\nif(TARGET {name})\n  set_property(TARGET {name} PROPERTY EXCLUDE_FROM_ALL ON)\nendif()\n");
-            replaced.entry(top.clone()).or_insert_with(|| written.clone()).extend(rule.bytes());
+            let written = tree.read(&top)?.unwrap_or_default().bytes;
+            replaced.entry(top.clone()).or_insert(written).extend(rule.bytes());
         }
-        let completed =
-            rewrite::files(tree, self.includes.keys(), |file, source| includes::with(source, &self.includes[file]))?;
-        let patches = [
-            rewrite::patch(
+        Ok(replaced)
+    }
+
+    fn without_flags(&self, tree: &Tree, listing: &Listing) -> Result<Rewritten> {
+        if self.dropped_flags.is_empty() {
+            return Ok(Rewritten::new());
+        }
+        let dropped = flags::pattern(self.dropped_flags.iter().map(String::as_str), listing)?;
+        // What single sources are compiled for may be chosen at run time.
+        let is_general = |statement: &&Statement| {
+            statement.command.name != "set_source_files_properties"
+                && statement.command.arguments.first().is_none_or(|scope| scope != "SOURCE")
+        };
+        rewrite::statements(tree, listing.statements.iter().filter(is_general), |statement, written| {
+            flags::without(&statement.command.name, written, &dropped)
+        })
+    }
+
+    /// Hands each patch to `apply`, since the next is for the tree that this one leaves.
+    pub fn patch(
+        &self,
+        tree: &mut Tree,
+        listing: &Listing,
+        mut apply: impl FnMut(&mut Tree, Patch) -> Result<()>,
+    ) -> Result<()> {
+        self.check()?;
+        let with_includes = |edits: &Self, tree: &Tree, _: &Listing| {
+            rewrite::files(tree, edits.includes.keys(), |file, source| includes::with(source, &edits.includes[file]))
+        };
+        let steps: [(&str, &str, Step); 3] = [
+            (FLAGS, "Do not compile for more than the baseline CPU", Self::without_flags),
+            (
                 SUBDIRECTORIES,
                 "Do without subdirectories and targets that are absent or cannot be built",
-                tree,
-                replaced,
-            )?,
-            rewrite::patch(INCLUDES, "Include the standard headers that the sources use", tree, completed)?,
+                Self::without_parts,
+            ),
+            (INCLUDES, "Include the standard headers that the sources use", with_includes),
         ];
-        Ok(patches.into_iter().flatten().collect())
+        for (name, description, step) in steps {
+            let patch = rewrite::patch(name, description, tree, step(self, tree, listing)?)?;
+            patch.map_or(Ok(()), |patch| apply(tree, patch))?;
+        }
+        Ok(())
     }
 }

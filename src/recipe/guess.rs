@@ -1,17 +1,12 @@
-//! What upstream's own files say about the project, for where the profile is silent.
-
-use std::sync::LazyLock;
+//! The project's name, and values for its switches, for where the profile is silent.
 
 use anyhow::{Context, Result};
-use regex::Regex;
-
 use serde::Deserialize;
 
 use super::{Define, Recipe, Upstream, check_package_name};
 use crate::cmake::listing::{LISTS, Listing, Statement};
-use crate::cmake::options::{CmakeOption, Declared, truth};
+use crate::cmake::options::{CmakeOption, truth};
 use crate::embedded;
-use crate::files::{self, MIB};
 use crate::profile::Profile;
 use crate::text;
 use crate::toolchain::version_key;
@@ -20,15 +15,9 @@ use crate::toolchain::version_key;
 pub const VENDOR_PREFIXES: [&str; 2] = ["/opt/rocm", "/usr/local/cuda"];
 /// Only CMake 4 reads this, so an older one calls it unused.
 pub const OLDEST_POLICY: &str = "CMAKE_POLICY_VERSION_MINIMUM";
-const BUILD_TYPE: &str = "CMAKE_BUILD_TYPE";
-const SUMMARY_WIDTH: usize = 56;
-
-static MARKUP: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])|<[^>]*>|[*`]").expect("a valid pattern"));
-static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(.{1,60}? (is|are|provides|contains|implements|stands for [^,]+,) |welcome to )?((an?|the) )?")
-        .expect("a valid pattern")
-});
+pub const BUILD_TYPE_VARIABLE: &str = "CMAKE_BUILD_TYPE";
+/// Of CMake's own build types, the nearest to a distribution's flags.
+pub const BUILD_TYPE: &str = "RelWithDebInfo";
 
 #[derive(Deserialize)]
 struct Guess {
@@ -38,17 +27,25 @@ struct Guess {
     reason: String,
 }
 
-pub struct About {
-    pub summary: String,
-    pub description: String,
-    pub homepage: Option<String>,
-}
-
 /// The value after `keyword` in the top `project` command, or its name if there is no keyword.
 pub(super) fn project_argument(listing: &Listing, keyword: Option<&str>) -> Option<String> {
     let arguments = &listing.commands("project").next()?.command.arguments;
     let index = keyword.map_or(Some(0), |keyword| Some(arguments.iter().position(|word| word == keyword)? + 1))?;
-    arguments.get(index).filter(|value| !value.contains("${")).cloned()
+    let value = arguments.get(index)?;
+    match value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) {
+        Some(variable) => {
+            let before = listing
+                .statements
+                .iter()
+                .map(|statement| &statement.command)
+                .take_while(|command| command.name != "project");
+            let sets = before.filter(|command| command.name == "set" && command.guards.is_empty());
+            sets.filter(|set| set.arguments.first().is_some_and(|name| name == variable)).last()?.arguments.get(1)
+        }
+        None => Some(value),
+    }
+    .filter(|value| !value.contains("${"))
+    .cloned()
 }
 
 /// The source package's name. `label` is what the source was called where it came from.
@@ -76,112 +73,11 @@ pub fn cmake_directory(listing: &Listing) -> String {
     top.map(|statement| text::parent(&statement.file)).unwrap_or_default().to_owned()
 }
 
-/// The first paragraph of the README that is prose.
-fn introduction(upstream: &Upstream<'_>) -> Option<String> {
-    let position = |name: &String| name.to_lowercase().find("readme");
-    let name =
-        files::names(upstream.tree).ok()?.into_iter().filter(|name| position(name).is_some()).min_by_key(position)?;
-    let readme = text::read_unless_link(&upstream.tree.join(name))?;
-    let is_text =
-        |line: &&str| !line.trim_start().starts_with(['#', '=', '-', '|', '!', '>', '<']) && !line.contains("[![");
-    let paragraphs = readme
-        .split("\n\n")
-        .filter(|block| !block.contains("```") && !block.trim_start().starts_with(".. "))
-        .map(|block| {
-            text::one_line(&MARKUP.replace_all(&block.lines().filter(is_text).collect::<Vec<_>>().join(" "), "$1"))
-        });
-    let paragraphs: Vec<String> =
-        paragraphs.filter(|paragraph| !paragraph.to_lowercase().contains("copyright")).collect();
-    let has_words = |least: usize| paragraphs.iter().find(|paragraph| paragraph.split(' ').count() >= least);
-    has_words(5).or(has_words(2)).cloned()
-}
-
-/// What upstream says about itself to CPack or pkg-config.
-fn told_to_tools(upstream: &Upstream<'_>) -> Option<String> {
-    let constants = upstream.listing.constants();
-    let to_cpack = constants.get("CPACK_PACKAGE_DESCRIPTION_SUMMARY").map(|summary| (*summary).to_owned());
-    let to_pkg_config = upstream.listing.templates.iter().filter_map(|name| {
-        let template = text::read(&upstream.tree.join(name), MIB).ok()?;
-        template.lines().find_map(|line| line.strip_prefix("Description:")).map(text::one_line)
-    });
-    to_cpack.into_iter().chain(to_pkg_config).find(|told| !told.is_empty() && !told.contains(['@', '$']))
-}
-
-/// The gist of a first sentence, short enough to leave room for a package's role.
-fn headline(sentence: &str, name: &str) -> String {
-    let gist = |sentence| INTRODUCTION.replace(sentence, "");
-    let first = gist(sentence.split(". ").next().unwrap_or_default());
-    // Neither distribution lets a summary start with the package's name.
-    let gist = match first.split_once(' ') {
-        Some((word, rest)) if word.trim_end_matches([':', ',']).eq_ignore_ascii_case(name) => {
-            gist(rest.trim_start_matches(|c: char| !c.is_alphanumeric()))
-        }
-        _ => first.clone(),
-    };
-    let is_cut = gist.len() > SUMMARY_WIDTH;
-    let clause = [", ", " that ", " which ", " ("]
-        .iter()
-        .filter_map(|stop| gist.find(stop))
-        .filter(|at| is_cut && *at > 15)
-        .min();
-    let line = text::wrap_paragraphs(&gist[..clause.unwrap_or(gist.len())], SUMMARY_WIDTH)
-        .into_iter()
-        .next()
-        .unwrap_or_default();
-    let mut words: Vec<&str> = line.trim_end_matches(['.', ',', ':']).split(' ').collect();
-    while words.len() > 1
-        && words
-            .last()
-            .is_some_and(|word| ["a", "an", "and", "by", "for", "in", "of", "on", "the", "to", "with"].contains(word))
-    {
-        words.pop();
-    }
-    words.join(" ")
-}
-
-pub fn about(profile: &Profile, upstream: &Upstream<'_>) -> Result<About> {
-    let stated = project_argument(upstream.listing, Some("DESCRIPTION"));
-    let description =
-        profile.description.clone().or_else(|| introduction(upstream)).or(stated.clone()).or(profile.summary.clone());
-    let description = description.or_else(|| told_to_tools(upstream));
-    let description = description.with_context(|| {
-        format!("{} says what it is neither in a README, nor in `project(DESCRIPTION)`, nor to CPack or pkg-config; give `summary` and `description` in a profile", upstream.name)
-    })?;
-    let summary = profile
-        .summary
-        .as_deref()
-        .map_or_else(|| headline(stated.as_ref().unwrap_or(&description), upstream.name), text::one_line);
-    let homepage = profile
-        .homepage
-        .clone()
-        .or_else(|| project_argument(upstream.listing, Some("HOMEPAGE_URL")))
-        .or(upstream.homepage.map(str::to_owned));
-    Ok(About { summary, description, homepage: homepage.map(|url| text::one_line(&url).replace(' ', "%20")) })
-}
-
-/// The switches for instructions that not every CPU has.
-pub fn instruction_sets(declared: &Declared) -> impl Iterator<Item = &str> {
-    static NAME: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(^|_)(S?SSE[\d_]*|AVX\w*|FMA|F16C|BMI2?|POPCNT)$").expect("a valid pattern"));
-    let is_off = |option: &&CmakeOption| {
-        truth(&option.default) == Some(false) || option.name.contains("DISABLE") || option.name.contains("NO_")
-    };
-    declared
-        .values()
-        .filter(move |option| option.kind == "BOOL" && NAME.is_match(&option.name) && !is_off(option))
-        .map(|option| option.name.as_str())
-}
-
-/// Returns whether none was set. debhelper's own is `None`.
-pub fn name_build_type(recipe: &mut Recipe) -> bool {
-    let is_free = recipe.is_free(BUILD_TYPE);
-    if is_free {
-        recipe.guess(
-            Define::text(BUILD_TYPE, "RelWithDebInfo"),
-            "upstream or a dependency knows only CMake's own build types",
-        );
-    }
-    is_free
+/// Returns whether that is a change. debhelper's own is `None`.
+pub fn name_build_type(recipe: &mut Recipe, kind: &str) -> bool {
+    let (define, before) = (Define::text(BUILD_TYPE_VARIABLE, kind), recipe.defines());
+    recipe.guess(define.clone(), "upstream or a dependency knows only CMake's own build types");
+    !before.contains(&define) && recipe.defines().contains(&define)
 }
 
 /// The optional dependencies that are worth having whenever upstream looks for them.

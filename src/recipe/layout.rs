@@ -1,6 +1,6 @@
 //! Where libraries, headers and plugins go, and the CMake variables that put them there.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
@@ -15,6 +15,11 @@ use crate::profile::{Mend, Profile};
 
 static PLUGIN_OPTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(^|_)(BACKEND|PLUGIN)S?_?(INSTALL_)?(DIR|PATH)$").expect("a valid pattern"));
+
+static DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)^(docs?|examples?|samples?|(readme|licen[cs]e|copying|notice|change|authors|news)[\w.-]*)$")
+        .expect("a valid pattern")
+});
 
 /// What the RPM distributions' `%cmake` set in different ways or not at all, and what a spec says instead.
 /// Without a value, upstream's own default holds.
@@ -44,6 +49,8 @@ pub struct Layout {
     pub loaded: Loaded,
     /// The libraries and their links that the packaging moves into `libdir`.
     pub strays: BTreeSet<String>,
+    /// The documentation directly in `/usr`, and the directory that the packaging moves each into.
+    pub documents: BTreeMap<String, String>,
     /// The variables of [`RPM_DIRECTORIES`] that upstream's CMake files read.
     pub read_directories: Vec<&'static str>,
     /// Upstream declares CMake's directories as paths, which makes a value without a type absolute.
@@ -62,6 +69,20 @@ fn strays(installed: &[Installed], libdir: &str) -> BTreeSet<String> {
         file.path.contains(".so") && directory != libdir && ["/usr/lib", "/usr/lib64"].contains(&directory)
     };
     installed.iter().filter(|_| !is_described).filter(is_stray).map(|file| file.path.clone()).collect()
+}
+
+/// Upstream may take its prefix for a folder of its own. What a program could look for there has to stay.
+fn stray_documents(installed: &[Installed], project: &str) -> BTreeMap<String, String> {
+    let home = |file: &Installed| {
+        let name = crate::text::below(&file.path, "/usr")?.split('/').next()?;
+        let home = match name {
+            "man" | "info" => "/usr/share".to_owned(),
+            name if DOCUMENT.is_match(name) => format!("/usr/share/doc/{project}"),
+            _ => return None,
+        };
+        Some((format!("/usr/{name}"), home))
+    };
+    installed.iter().filter_map(home).collect()
 }
 
 impl Layout {
@@ -84,6 +105,7 @@ impl Layout {
             abi: version.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default().to_owned(),
             loaded: Loaded::default(),
             strays: BTreeSet::new(),
+            documents: BTreeMap::new(),
             read_directories: RPM_DIRECTORIES
                 .iter()
                 .map(|(variable, _)| *variable)
@@ -136,6 +158,11 @@ impl Layout {
             private,
             loaded,
             strays,
+            documents: if profile.may_guess() {
+                stray_documents(&configured.installed, &self.name)
+            } else {
+                BTreeMap::new()
+            },
             library: library.to_owned(),
             abi: abi.unwrap_or_default().to_owned(),
             ..self.clone()

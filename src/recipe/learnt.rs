@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, ensure};
 
 use super::{Define, Dependency, Feature, Gpu, Recipe, Request, Value};
-use crate::cmake::listing::Listing;
+use crate::cmake::listing::{Listing, Place, dispensable};
 use crate::cmake::options::truth;
 use crate::text;
 
@@ -25,10 +25,20 @@ impl Recipe {
         !replaced.contains_key(directory) && replaced.insert(directory.to_owned(), command.to_owned()).is_none()
     }
 
+    /// Leaves out the directory of tests, examples or documents that holds one of the places. Returns whether that is new.
+    pub fn do_without_tests(&mut self, places: &[Place]) -> bool {
+        let directory = places.iter().find_map(|place| dispensable(&place.file)).filter(|_| !self.asks_for("TEST"));
+        directory.is_some_and(|directory| self.replace_subdirectory(directory, ""))
+    }
+
+    /// What a person has set, directly or through a feature that is on.
+    pub fn chosen(&self) -> impl Iterator<Item = &Define> {
+        self.options.iter().chain(self.features.iter().flat_map(|feature| &feature.defines))
+    }
+
     /// Whether a person has turned on a switch with this word in its name.
     pub fn asks_for(&self, word: &str) -> bool {
-        let mut chosen = self.options.iter().chain(self.features.iter().flat_map(|feature| &feature.defines));
-        chosen.any(|define| {
+        self.chosen().any(|define| {
             define.name.contains(word) && matches!(&define.value, Value::Text(value) if truth(value) == Some(true))
         })
     }

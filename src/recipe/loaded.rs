@@ -105,14 +105,19 @@ impl super::Layout {
         if self.strays.contains(path) {
             return Some(format!("{}/{}", self.libdir, text::base_name(path)));
         }
+        let is_in = |(top, _): &(&String, &String)| path == *top || text::below(path, top).is_some();
+        if let Some((_, home)) = self.documents.iter().find(is_in) {
+            return Some(path.replacen("/usr", home, 1));
+        }
         let name = text::below(path, &self.libdir)?;
         self.loaded.loose.iter().find(|plugin| plugin.file == name).map(|plugin| self.home_of(plugin))
     }
 
-    /// The forecast with the loose plugins and the stray libraries in their places.
+    /// The forecast with the loose plugins, and the stray libraries and documents, in their places.
     pub fn arranged(&self, installed: &[Installed]) -> Vec<Installed> {
         let arranged = |file: &Installed| {
-            let kind = if self.strays.contains(&file.path) { file.kind.clone() } else { Kind::Plugin };
+            let is_plugin = text::parent(&file.path) == self.libdir;
+            let kind = if is_plugin { Kind::Plugin } else { file.kind.clone() };
             self.moved(&file.path).map_or(file.clone(), |path| Installed { path, kind })
         };
         installed.iter().map(arranged).collect()

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::{Captures, Regex, bytes};
 
-use super::{Layout, Upstream, guess, install_rules, rewrite};
+use super::{Layout, Upstream, flags, guess, install_rules, rewrite};
 use crate::cmake::fileapi::{Configured, RUN_PATH_FLAG};
 use crate::cmake::listing::{Listing, Statement};
 use crate::installed::{Installed, Kind};
@@ -40,41 +40,27 @@ static PKG_CONFIG_LIBDIR: LazyLock<bytes::Regex> = LazyLock::new(|| {
 static PKG_CONFIG_PREFIX: LazyLock<bytes::Regex> = LazyLock::new(|| {
     bytes::Regex::new(r"(?m)^(?<before>prefix *= *)\$\{pcfiledir\}/\.\./\.\./?(?<after>\r?)$").expect("a valid pattern")
 });
-static NATIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r" ?-m(arch|tune|cpu)=native\b"));
 /// nvcc's flag of the same name takes the kind of warning as its next word.
 static WERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)-Werror(?<after>[";>)\r]|$|[ \t]+(?:[^a-z\s]|$))"#));
-static VENDOR_LIBRARY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:/opt/rocm|/usr/local/cuda)[\w/.-]*/lib(?<name>[\w+-]+)\.so\b"));
+/// Other ways to make warnings fatal.
+static FATAL_WARNINGS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?<flag>-W?pedantic)-errors|(?<property>COMPILE_WARNING_AS_ERROR +)(?i:on|true|yes|1)\b")
+});
+static VENDOR_LIBRARY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?:/opt/rocm|/usr/local/cuda|\$(?:ENV)?\{\w*(?:ROCM|HIP|CUDA)\w*\}/lib)[\w/.-]*/lib(?<name>[\w+-]+)\.so\b",
+    )
+});
+/// What such a path becomes below `/usr`, where Debian has no libraries.
+static MISPLACED_LIBRARY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^/usr/lib(64)?/lib[\w+-]+\.so$"));
+static USE_LINK_PATH: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?<property>INSTALL_RPATH_USE_LINK_PATH +)"?(?i:on|true|yes|1)\b"?"#));
+static FOREIGN_RUN_PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"-Wl,-rpath,(\S*:)?/usr/lib"));
+static OWN_PREFIX: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\W*(?i:set)\s*\(\s*CMAKE_INSTALL_PREFIX\s"));
 static OTHER_SYSTEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(WIN32|MSVC|APPLE|ANDROID|MINGW)( AND .*)?$"));
 
-/// The commands through which flags reach the compiler and the linker.
-const TAKE_FLAGS: [&str; 11] = [
-    "add_compile_options",
-    "add_definitions",
-    "add_link_options",
-    "list",
-    "set",
-    "set_property",
-    "set_source_files_properties",
-    "set_target_properties",
-    "string",
-    "target_compile_options",
-    "target_link_options",
-];
-
-/// [`NATIVE`], and the same flags with a variable that upstream sets to `native`.
-fn native_flags(listing: &Listing) -> Regex {
-    let variables = listing.commands("set").filter_map(|statement| match &statement.command.arguments[..] {
-        [name, value, ..] if value == "native" => {
-            Some(format!(r"| ?-m(arch|tune|cpu)=\$\{{{}\}}", regex::escape(name)))
-        }
-        _ => None,
-    });
-    Regex::new(&format!("{}{}", NATIVE.as_str(), String::from_iter(variables))).unwrap_or_else(|_| NATIVE.clone())
-}
-
 impl Mend {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 9] = [
         Self::LibraryDirectory,
         Self::PkgConfig,
         Self::NativeCode,
@@ -82,6 +68,8 @@ impl Mend {
         Self::VendorPaths,
         Self::InstallRules,
         Self::RunPaths,
+        Self::LinkPaths,
+        Self::Prefix,
     ];
 
     fn words(self) -> (&'static str, &'static str) {
@@ -93,6 +81,8 @@ impl Mend {
             Self::VendorPaths => ("vendor-paths", "Link the distribution's GPU libraries"),
             Self::InstallRules => ("install-rules", "Install the project's libraries, programs and headers"),
             Self::RunPaths => ("run-paths", "Do not give the linker run paths, which nothing installed needs"),
+            Self::LinkPaths => ("link-paths", "Keep the directories of other packages out of the run paths"),
+            Self::Prefix => ("prefix", "Install where CMAKE_INSTALL_PREFIX says"),
         }
     }
 
@@ -116,22 +106,26 @@ impl Mend {
                 format!("{}{prefix}${{CMAKE_INSTALL_LIBDIR}}{after}", &found["before"])
             }
         };
-        // Upstream's probes of the compiler stay as they are.
-        let sets_flags = TAKE_FLAGS.contains(&command) && !written.contains("CMAKE_REQUIRED_");
-        // A property must keep a value.
-        let without_flag = |found: &Captures<'_>| {
-            let is_quoted = written[..found.get_match().start()].matches('"').count() % 2 == 1;
-            if command.ends_with("properties") && !is_quoted { " \"\"" } else { "" }
-        };
         match self {
             Self::LibraryDirectory => {
                 let edited = SHARED_MODULES.replace_all(written, "$before$${CMAKE_INSTALL_LIBDIR}/pkgconfig");
                 DESTINATION.replace_all(&edited, into_libdir).into_owned().into()
             }
-            Self::RunPaths if sets_flags => RUN_PATH_FLAG.replace_all(written, without_flag),
-            Self::NativeCode if sets_flags => native.replace_all(written, without_flag),
-            Self::Werror if sets_flags => WERROR.replace_all(written, "-Wno-error$after"),
-            Self::VendorPaths if !command.starts_with("find_") => VENDOR_LIBRARY.replace_all(written, "-l$name"),
+            Self::RunPaths => flags::without(command, written, &RUN_PATH_FLAG).into(),
+            Self::NativeCode => flags::without(command, written, native).into(),
+            Self::Werror if flags::are_set_by(command, written) => {
+                let edited = FATAL_WARNINGS.replace_all(written, |found: &Captures<'_>| {
+                    found
+                        .name("flag")
+                        .map_or_else(|| format!("{}OFF", &found["property"]), |flag| flag.as_str().to_owned())
+                });
+                WERROR.replace_all(&edited, "-Wno-error$after").into_owned().into()
+            }
+            Self::VendorPaths if !command.starts_with("find_") && !written.contains("IMPORTED_LOCATION") => {
+                VENDOR_LIBRARY.replace_all(written, "-l$name")
+            }
+            Self::LinkPaths => USE_LINK_PATH.replace_all(written, "${property}OFF"),
+            Self::Prefix if OWN_PREFIX.is_match(written) => rewrite::commented_out(written, "").into(),
             _ => written.into(),
         }
         .into_owned()
@@ -141,7 +135,7 @@ impl Mend {
     pub fn patch(self, tree: &Tree, listing: &Listing) -> Result<Option<Patch>> {
         let is_built =
             |statement: &&Statement| !statement.command.guards.iter().any(|guard| OTHER_SYSTEM.is_match(guard));
-        let native = if self == Self::NativeCode { native_flags(listing) } else { NATIVE.clone() };
+        let native = flags::pattern(flags::NATIVE, listing)?;
         let rewritten = match self {
             Self::PkgConfig => rewrite::files(tree, &listing.templates, |_, template| {
                 let edited = PKG_CONFIG_PREFIX.replace_all(template, b"$before@CMAKE_INSTALL_PREFIX@$after");
@@ -160,8 +154,14 @@ impl Mend {
     }
 }
 
-/// What a configured build shows the need for. `commands` are those that it would run.
-pub fn needed(layout: &Layout, upstream: &Upstream<'_>, configured: &Configured, commands: &str) -> Result<Vec<Mend>> {
+/// What a configured build shows the need for. `commands` are those that it would run, on the files that `inputs` lists.
+pub fn needed(
+    layout: &Layout,
+    upstream: &Upstream<'_>,
+    configured: &Configured,
+    commands: &str,
+    inputs: &str,
+) -> Result<Vec<Mend>> {
     let installed = &configured.installed;
     let is_misfiled = |(path, source): &(String, PathBuf)| {
         let names_libdir = |written: String| written.contains(text::base_name(&layout.libdir));
@@ -178,11 +178,15 @@ pub fn needed(layout: &Layout, upstream: &Upstream<'_>, configured: &Configured,
     let is_needed = |mend: &Mend| match mend {
         Mend::LibraryDirectory => installed.iter().any(is_astray) || configured.origins.iter().any(is_misfiled),
         Mend::RunPaths => configured.has_run_path_flags && !layout.needs_run_paths(installed),
+        Mend::LinkPaths => layout.needs_run_paths(installed) && FOREIGN_RUN_PATH.is_match(commands),
+        Mend::Prefix => configured.prefix != "/usr",
         Mend::PkgConfig => has_wrong_template,
         Mend::InstallRules => installed.is_empty(),
-        Mend::NativeCode => NATIVE.is_match(commands),
-        Mend::Werror => WERROR.is_match(commands),
-        Mend::VendorPaths => guess::VENDOR_PREFIXES.iter().any(|prefix| commands.contains(prefix)),
+        Mend::NativeCode => flags::NATIVE.iter().any(|flag| commands.contains(flag)),
+        Mend::Werror => WERROR.is_match(commands) || FATAL_WARNINGS.is_match(commands),
+        Mend::VendorPaths => {
+            guess::VENDOR_PREFIXES.iter().any(|prefix| commands.contains(prefix)) || MISPLACED_LIBRARY.is_match(inputs)
+        }
     };
     Ok(Mend::ALL.into_iter().filter(is_needed).collect())
 }

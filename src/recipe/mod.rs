@@ -1,8 +1,10 @@
 //! A profile resolved against one release, one target and the command line. It has no conditions left.
 
+mod about;
 mod define;
 pub mod edits;
 mod features;
+pub mod flags;
 mod gpu;
 pub mod guess;
 mod install_rules;
@@ -218,7 +220,7 @@ impl Recipe {
         let profile = &loaded.profile;
         ensure_cmake_suits(upstream.listing, target)?;
         let chosen = features::choose(loaded, request, target, upstream, reporter)?;
-        let about = guess::about(profile, upstream)?;
+        let about = about::read(profile, upstream)?;
         let mut options = defines(&profile.options);
         options.extend(declared_defines(&profile.options_if_declared, upstream.declared));
         for (name, value) in [

@@ -216,15 +216,11 @@ pub fn apply(
         // gpack's own patches are for the tree as the patches so far have left it.
         std::mem::replace(&mut tree, Tree::new(root)).commit()?;
         let listing = Listing::read(root)?;
+        let mut add = |tree: &mut Tree, patch: Patch| apply(tree, &patch).map(|()| patched.patches.push(patch));
         for mend in &loaded.profile.mend {
-            let Some(patch) = mend.patch(&tree, &listing)? else { continue };
-            apply(&mut tree, &patch)?;
-            patched.patches.push(patch);
+            mend.patch(&tree, &listing)?.map_or(Ok(()), |patch| add(&mut tree, patch))?;
         }
-        for patch in loaded.profile.edit.patches(&tree, &listing)? {
-            apply(&mut tree, &patch)?;
-            patched.patches.push(patch);
-        }
+        loaded.profile.edit.patch(&mut tree, &listing, add)?;
     }
     by_hand.into_iter().try_for_each(|patch| apply(&mut tree, patch))?;
     tree.commit()?;

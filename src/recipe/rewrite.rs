@@ -38,6 +38,13 @@ pub fn statements<'a>(
     Ok(rewritten)
 }
 
+/// The lines of a command as comments, with another command, or none, before the first.
+pub fn commented_out(written: &str, instead: &str) -> String {
+    let (indent, rest) = written.split_at(written.len() - written.trim_start_matches(['\u{feff}', ' ', '\t']).len());
+    let commented: String = rest.split_inclusive('\n').map(|line| format!("# {line}")).collect();
+    format!("{indent}{}", format!("{instead} {commented}").trim_start())
+}
+
 /// Passes each of the files that exist through `edit`.
 pub fn files<'a>(
     tree: &Tree,

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::support::{Desk, column, libdir};
 
 /// A library and its header, with `rest` after the library's target.
-fn tongs(rest: &str) -> Desk {
+pub fn tongs(rest: &str) -> Desk {
     let desk = Desk::new();
     desk.sh("mkdir -p tongs-1.0/include; cp kiln/LICENSE tongs-1.0/");
     desk.write("tongs-1.0/README", "Tongs is a library for holding hot numbers.\n");
@@ -21,7 +21,7 @@ fn tongs(rest: &str) -> Desk {
     desk
 }
 
-const INSTALL: &str = "install(TARGETS tongs)\ninstall(FILES include/tongs.h TYPE INCLUDE)";
+pub const INSTALL: &str = "install(TARGETS tongs)\ninstall(FILES include/tongs.h TYPE INCLUDE)";
 
 fn development_stanza(desk: &Desk, out: &str) -> String {
     let control = desk.read(&format!("{out}/debian/control"));
@@ -129,7 +129,7 @@ fn the_development_package_depends_on_what_its_files_name() {
 #[test]
 fn a_description_and_a_licence_are_found_away_from_their_usual_places() {
     let desk = tongs(INSTALL);
-    desk.sh("cd tongs-1.0; mkdir LICENSES; mv LICENSE LICENSES/MIT.txt; rm README");
+    desk.sh("cd tongs-1.0; rm LICENSE README");
     desk.write("tongs-1.0/tongs.pc.in", "Name: tongs\nDescription: Holds hot numbers\n");
     desk.gpack("emit tongs-1.0 --out out").exits(2).says("upstream's licence is unknown");
     desk.sh("cd tongs-1.0; sed -i '1i // Copyright 2026 The Tongs authors\\n// SPDX-License-Identifier: MIT' tongs.cpp include/tongs.h");
@@ -212,7 +212,7 @@ fn a_file_that_moves_in_a_later_revision_is_taken_over() {
 }
 
 #[test]
-fn a_library_that_upstream_skips_or_misplaces_is_built_and_moved_for_both_formats() {
+fn an_outdated_library_that_upstream_skips_and_misplaces_is_built_and_moved_for_both_formats() {
     let desk = tongs("");
     desk.write(
         "tongs-1.0/CMakeLists.txt",
@@ -220,10 +220,15 @@ fn a_library_that_upstream_skips_or_misplaces_is_built_and_moved_for_both_format
          install(FILES include/tongs.h TYPE INCLUDE)\nif(ZLIB_FOUND)\nadd_library(tongs tongs.cpp)\n\
          set_target_properties(tongs PROPERTIES SOVERSION 1 LINK_FLAGS \"-Wl,-z,now -Wl,--rpath,$ORIGIN/../lib\")\n\
          add_library(tongsmain STATIC nothing.cpp)\nstring(TOLOWER LIB HOME)\n\
-         install(TARGETS tongs DESTINATION ${HOME})\ninstall(TARGETS tongsmain DESTINATION lib)\nendif()\n",
+         install(TARGETS tongs DESTINATION ${HOME})\ninstall(TARGETS tongsmain DESTINATION lib)\nendif()\n\
+         install(FILES README DESTINATION doc)\nconfigure_file(made.in made.h)\ninclude_directories(${CMAKE_BINARY_DIR})\n",
     );
     desk.write("tongs-1.0/nothing.cpp", "#ifdef _WIN32\nint main() {}\n#endif\n");
-    desk.write("tongs-1.0/tongs.cpp", "#include <stdio.h>\nint hold() { return puts(\"held\"); }\n");
+    desk.write("tongs-1.0/made.in", "std::uint32_t hold();\n");
+    desk.write(
+        "tongs-1.0/tongs.cpp",
+        "#include <stdio.h>\n#include <made.h>\nunsigned hold() { char *word = (void *) stdout; return puts(word); }\n",
+    );
 
     let built = desk.gpack("build tongs-1.0 --out out --format json").exits(0).says("added zlib1g-dev").json();
     assert_eq!(built["lint"]["errors"], json!([]));
@@ -232,7 +237,10 @@ fn a_library_that_upstream_skips_or_misplaces_is_built_and_moved_for_both_format
     assert!(
         desk.read("out/debian/libtongs-dev.lintian-overrides").ends_with("\nno-code-sections [*/libtongsmain.a]\n")
     );
-    desk.gpack("build tongs-1.0 --distro fedora --no-lint --out rpm").exits(0);
+    assert!(desk.read("out/debian/rules").contains("DEB_CXXFLAGS_MAINT_APPEND = --include=cstdint -fpermissive\n"));
+    assert!(desk.sh("dpkg-deb -c out/tongs-doc_*.deb").contains("/usr/share/doc/tongs/doc/README"));
+    desk.write("tongs.yaml", "edit: {added-flags: {cxx: [--include=cstdint, -fpermissive]}}\n");
+    desk.gpack("build tongs.yaml --source tongs-1.0 --distro fedora --no-lint --out rpm").exits(0);
     assert!(desk.read("rpm/tongs.spec").contains("\n%{_libdir}/libtongs.so.1"));
 }
 

@@ -39,6 +39,23 @@ fn lists_every_kind_of_option_with_its_guard_and_place() {
 }
 
 #[test]
+fn an_option_is_seen_through_the_macro_that_declares_it() {
+    let desk = Desk::new();
+    desk.write(
+        "own/CMakeLists.txt",
+        "macro(Plain)\n option(${ARGV})\nendmacro()\nfunction(text NAME VALUE)\n set(OWN_${NAME} ${VALUE} CACHE STRING ${ARGN})\nendfunction()\n\
+         plain(OWN_FAST \"Go fast\" ON)\nif(OWN_FAST)\n text(GEAR fifth \"The gear\")\nendif()\n",
+    );
+    let listed = desk.gpack("options own --format json").exits(0).json();
+    assert_eq!(column(&listed["options"], "default"), ["ON", "fifth"]);
+    let gear = json!({
+        "name": "OWN_GEAR", "type": "STRING", "default": "fifth", "help": "The gear",
+        "guard": "OWN_FAST", "file": "CMakeLists.txt", "line": 9,
+    });
+    assert_eq!(listed["options"][1], gear);
+}
+
+#[test]
 fn says_what_it_cannot_read_and_goes_on() {
     let desk = Desk::new();
     desk.write("odd/CMakeLists.txt", "option(BEFORE \"\" ON)\n12 | stray text\noption(AFTER \"a | b\" ON)\n");

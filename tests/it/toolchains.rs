@@ -123,3 +123,39 @@ fn markdown_shows_the_package_graph_and_the_gpus_covered() {
     assert!(graph.contains("p3[\"libkiln1-backend-net\"]\n  p3 --> p1") && graph.contains("p1 -. "), "{graph}");
     assert!(page.contains("| CUDA | sm\\_86 | Ampere |"), "{page}");
 }
+
+#[test]
+fn a_toolchain_comes_when_its_module_stops_or_its_command_or_header_is_used() {
+    let desk = crate::mending::tongs(crate::mending::INSTALL);
+    let toolchain = |name: &str, title: &str, architecture: &str| {
+        format!(
+            "{name}: {{title: {title}, language: {title}, compiler: g++, architectures: {{'1': {{supported: {architecture}, default: {architecture}}}}},\n  \
+             sdks: {{debian: {{version: '1', environment: {{HAS_{title}: 'yes'}}}}}}}}\n"
+        )
+    };
+    desk.write(
+        ".config/gpack/profiles/toolchains.yaml",
+        toolchain("cuda", "CUDA", "sm_86") + &toolchain("hip", "HIP", "gfx90a"),
+    );
+    desk.write(
+        "tongs-1.0/FindCUDAToolkit.cmake",
+        "if(NOT DEFINED ENV{HAS_CUDA})\nmessage(FATAL_ERROR \"no compiler\")\nendif()\n",
+    );
+    desk.write(
+        "tongs-1.0/FindCUDA.cmake",
+        "set(CUDA_FOUND $ENV{HAS_CUDA} \"\")\nif(CUDA_FOUND)\nmacro(cuda_add_library)\nendmacro()\nendif()\n",
+    );
+    desk.append(
+        "tongs-1.0/CMakeLists.txt",
+        "set(CMAKE_MODULE_PATH ${CMAKE_SOURCE_DIR})\nfind_package(CUDAToolkit REQUIRED)\n",
+    );
+    desk.gpack("plan tongs-1.0").exits(0).says("added the CUDA toolchain");
+
+    desk.replace(
+        "tongs-1.0/CMakeLists.txt",
+        "find_package(CUDAToolkit REQUIRED)",
+        "find_package(CUDA)\ncuda_add_library()",
+    );
+    desk.append("tongs-1.0/tongs.cpp", "#include <hip/hip_runtime.h>\n");
+    desk.gpack("plan tongs-1.0").exits(0).says("added the CUDA toolchain").says("-DCMAKE_CXX_COMPILER=g++");
+}

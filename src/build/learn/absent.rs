@@ -4,7 +4,7 @@ use anyhow::Result;
 use indexmap::IndexSet;
 
 use super::{Attempt, Learner};
-use crate::cmake::listing::Place;
+use crate::cmake::listing::{Place, dispensable};
 use crate::deps::Reached;
 use crate::profile::Sought;
 use crate::recipe::{Define, Recipe, edits};
@@ -53,14 +53,25 @@ impl Learner<'_> {
         Ok(None)
     }
 
-    /// Points upstream's variable for another project's source at the distribution's copy, if `told` names either.
-    pub(super) fn point_at_system(&mut self, recipe: &mut Recipe, told: &str) -> Result<bool> {
+    /// Points upstream's variable for another project's source at the distribution's copy, if `told` names either,
+    /// or the command that has failed reads the variable and nothing sets it.
+    pub(super) fn point_at_system(&mut self, recipe: &mut Recipe, told: &str, failed: Option<&Place>) -> Result<bool> {
         let upstream = self.upstream;
+        let arguments = failed.and_then(|place| upstream.listing.at(place)).map(|failed| &failed.command.arguments);
+        let read = arguments.into_iter().flatten().flat_map(|word| word.split("${").skip(1));
+        let is_unset = |variable: &&str| {
+            upstream
+                .listing
+                .commands("set")
+                .all(|set| set.command.arguments.first().is_none_or(|name| name != variable))
+        };
+        let unset: Vec<&str> = read.filter_map(|rest| Some(rest.split_once('}')?.0)).filter(is_unset).collect();
+        let declared = upstream.declared.keys().map(String::as_str);
         let variables: IndexSet<&str> =
-            upstream.listing.tested_for_definition().chain(upstream.declared.keys().map(String::as_str)).collect();
+            upstream.listing.tested_for_definition().chain(declared).chain(unset.iter().copied()).collect();
         for (variable, name) in variables.into_iter().filter_map(|variable| Some((variable, located_by(variable)?))) {
             let is_told = words(told).any(|word| word == variable || text::letters(word) == text::letters(name));
-            if is_told
+            if (is_told || unset.contains(&variable))
                 && recipe.is_free(variable)
                 && self.tried.insert(variable.to_owned())
                 && self.system_copy(recipe, name)?.is_some()
@@ -86,7 +97,7 @@ impl Learner<'_> {
             SYSTEM => words(text::base_name(&directory)).find_map(located_by).unwrap_or_default(),
             given => text::base_name(given),
         };
-        let is_for_tests = edits::dispensable(name).is_some() && !recipe.asks_for("TEST");
+        let is_for_tests = dispensable(name).is_some() && !recipe.asks_for("TEST");
         let command = if is_for_tests { Some(String::new()) } else { self.system_copy(recipe, name)? };
         Ok(command.is_some_and(|command| recipe.replace_subdirectory(&directory, &command)))
     }

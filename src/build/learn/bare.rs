@@ -28,6 +28,8 @@ static COMPILE: LazyLock<Regex> = LazyLock::new(|| {
 /// What Ninja would run for the default targets.
 pub struct Commands {
     pub text: String,
+    /// The files that they need, and that no command makes.
+    pub inputs: String,
     /// The names, without directories, of all that the build can make.
     made: BTreeSet<String>,
 }
@@ -57,7 +59,11 @@ impl Commands {
         };
         let targets = ask(&["ninja", "-t", "targets", "all"])?;
         let made = targets.lines().filter_map(|line| Some(text::base_name(line.rsplit_once(": ")?.0).to_owned()));
-        Ok(Self { text: ask(&["ninja", "-t", "commands"])?, made: made.collect() })
+        Ok(Self {
+            text: ask(&["ninja", "-t", "commands"])?,
+            inputs: ask(&["ninja", "-t", "targets", "rule"])?,
+            made: made.collect(),
+        })
     }
 
     pub fn lacks_imported_file(&self) -> bool {
@@ -84,8 +90,12 @@ impl Commands {
         compilers.map(text::base_name).any(|compiler| compiler.starts_with("clang"))
     }
 
-    pub fn hands_hip_to_gcc(&self) -> bool {
-        self.text.lines().any(|line| line.starts_with("/usr/bin/c++ ") && line.contains(" -x hip"))
+    /// HIP's headers need hipcc, or the macro that HIP's CMake package defines. `unmet` is what the sources include.
+    pub fn hands_hip_to_gcc(&self, unmet: &[Reached]) -> bool {
+        let is_hips =
+            |search: &Reached| search.lookup.kind == Sought::Header && search.lookup.names[0].starts_with("hip/");
+        let lacks_platform = unmet.iter().any(is_hips) && !self.text.contains("__HIP_PLATFORM_");
+        self.text.lines().any(|line| line.starts_with("/usr/bin/c++ ") && (lacks_platform || line.contains(" -x hip")))
     }
 
     /// The headers that are nowhere to be found, and compiles that lead to them if no `#if` is heeded.

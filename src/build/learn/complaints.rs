@@ -5,11 +5,11 @@ use std::path::Path;
 
 use regex::Regex;
 
-use crate::cmake::listing::LISTS;
+use crate::cmake::listing::{LISTS, dispensable};
 use crate::deps::Reached;
-use crate::profile::Sought;
+use crate::profile::{Language, Sought};
+use crate::recipe::Recipe;
 use crate::recipe::patches::Lessons;
-use crate::recipe::{Recipe, edits};
 use crate::text;
 
 /// The lines of a compile's output that hold one of these are worth keeping.
@@ -47,6 +47,19 @@ const LACKS_NAME: [(&str, &str); 4] = [
     (
         "algorithm",
         r"error: .(?:(?:all|any|none)_of|(?:copy|count|find|remove)_if|for_each|(?:max|min)_element|reverse|(?:stable_)?sort|transform). is not a member of .std.",
+    ),
+];
+
+/// What compilers used to accept, and the flag with which they still do. Faults that can cut a pointer short stay errors.
+const OUTDATED: [(&str, Language, &str); 5] = [
+    (r"error: .*\[-fpermissive\]", Language::Cxx, "-fpermissive"),
+    (r"error: .*\[-Wtemplate-body\]", Language::Cxx, "-Wno-template-body"),
+    (r"error: .*\[-Wincompatible-pointer-types\]", Language::C, "-Wno-error=incompatible-pointer-types"),
+    (r"error: .*\[-Wimplicit-int\]", Language::C, "-Wno-error=implicit-int"),
+    (
+        r"note: .*keyword with .-std=c23. onwards|error: too many arguments to function .*; expected 0",
+        Language::C,
+        "-std=gnu17",
     ),
 ];
 
@@ -96,21 +109,32 @@ pub fn of_compile(output: &str, tree: &Path, known: &Lessons, recipe: &Recipe) -
         let header = ways.iter().find_map(|way| Some(way.captures(line)?["header"].to_owned())).or_else(for_name);
         // GCC gives the same advice with mere warnings.
         let header = header.filter(|_| line.contains("error: ") || previous.contains("error: "));
-        if let Some((header, file)) = header.and_then(|header| Some((header, source_of(line, tree)?))) {
-            lessons.edits.includes.entry(file).or_default().insert(header);
+        match header.map(|header| (header, source_of(line, tree))) {
+            Some((header, Some(file))) => drop(lessons.edits.includes.entry(file).or_default().insert(header)),
+            // No patch reaches a generated source.
+            Some((header, None)) => {
+                let language = if header.ends_with(".h") { Language::C } else { Language::Cxx };
+                lessons.edits.added_flags.entry(language).or_default().insert(format!("--include={header}"));
+            }
+            None => {}
         }
         previous = line;
+    }
+    // A missing header leads to such errors too, and is the better thing to mend.
+    if lessons == *known {
+        for (_, language, flag) in OUTDATED.iter().filter(|(error, ..)| pattern(error).is_match(output)) {
+            lessons.edits.added_flags.entry(*language).or_default().insert((*flag).to_owned());
+        }
     }
     let failed =
         output.lines().filter_map(|line| line.strip_prefix("FAILED: ")?.split(' ').find(|word| !word.starts_with('[')));
     if recipe.asks_for("TEST") || lessons != *known {
         return lessons;
     }
-    let is_dispensable = |(target, source): &(&str, &str)| {
-        edits::dispensable(source).is_some() && !recipe.installed_targets.contains(*target)
-    };
+    let is_dispensable =
+        |(target, source): &(&str, &str)| dispensable(source).is_some() && !recipe.installed_targets.contains(*target);
     for made in failed {
-        let directory = edits::dispensable(made).filter(|directory| tree.join(directory).join(LISTS).is_file());
+        let directory = dispensable(made).filter(|directory| tree.join(directory).join(LISTS).is_file());
         let object = made.split_once("CMakeFiles/").and_then(|(_, rest)| rest.split_once(".dir/"));
         match (directory, object.filter(is_dispensable)) {
             (Some(directory), _) => drop(lessons.edits.subdirectories.entry(directory.to_owned()).or_default()),

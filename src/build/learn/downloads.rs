@@ -52,12 +52,16 @@ fn downloads<'a>(attempt: &'a Attempt, reached: &[Reached]) -> Vec<Download<'a>>
             || reached.iter().any(|search| search.is_met && search.lookup.names.contains(name));
         calls.iter().any(is_asked) && !is_local && !is_installed
     };
+    let is_last = |call: &Call| calls.last().is_some_and(|last| std::ptr::eq(last, call));
     let download = |call: &'a Call| {
         let (what, name) = (remote(call)?.to_owned(), call.arguments.first()?);
         match call.name.as_str() {
             "fetchcontent_declare" if is_fetched(name) => Some(Download { call, what, package: Some(name) }),
             "externalproject_add" if call.is_own => Some(Download { call, what, package: None }),
-            "file" if has_failed => Some(Download { call, what, package: None }),
+            // With `STATUS`, upstream decides for itself what a failure means, and would stop right after.
+            "file" if has_failed && (call.after("STATUS").is_none() || is_last(call)) => {
+                Some(Download { call, what, package: None })
+            }
             _ => None,
         }
     };
@@ -100,8 +104,9 @@ impl Learner<'_> {
         }
         let guards = self.upstream.listing.guards_of(&call.places);
         // Upstream may download only what it has not found.
+        let searches = reached.iter().flat_map(|search| [search].into_iter().chain(search.unmet_parts()));
         for search in
-            reached.iter().filter(|search| !search.is_met && failure::names(&guards.join(" "), &search.lookup, false))
+            searches.filter(|search| !search.is_met && failure::names(&guards.join(" "), &search.lookup, false))
         {
             if self.supplier.supply(recipe, search)? {
                 return Ok(true);
@@ -118,7 +123,7 @@ impl Learner<'_> {
         if recipe.avoid(&guards, self.upstream.declared, &format!("{} would download {what}", call.place())) {
             return Ok(true);
         }
-        if self.point_at_system(recipe, &guards.join(" "))? {
+        if self.point_at_system(recipe, &guards.join(" "), None)? {
             return Ok(true);
         }
         if self.try_earlier_search(recipe, reached, call.place())? {
@@ -136,6 +141,9 @@ impl Learner<'_> {
             && self.system_copy(recipe, name)?.is_some()
         {
             recipe.guess(Define::text(&local_source(name), SYSTEM), HAS_IT);
+            return Ok(true);
+        }
+        if recipe.do_without_tests(&call.places) {
             return Ok(true);
         }
         Err(WorkFailed(format!(

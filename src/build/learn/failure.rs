@@ -7,7 +7,7 @@ use crate::cmake::listing::Place;
 use crate::cmake::options::truth;
 use crate::deps::{self, Lookup, Reached};
 use crate::profile::Sought;
-use crate::recipe::{Define, Recipe, edits, guess, optional};
+use crate::recipe::{Define, Recipe, Value, guess, optional};
 use crate::text;
 
 /// An error that names nothing is put down to one of this many searches before it.
@@ -36,7 +36,10 @@ fn words(error: &str) -> impl Iterator<Item = &str> {
 pub fn names(error: &str, lookup: &Lookup, is_part: bool) -> bool {
     let is_about = |word: &str| {
         let is_thing = |name: &String| {
-            [word, word.split("::").next().unwrap_or(word), word.trim_end_matches("_FOUND")]
+            let before = |mark: &str| word.split(mark).next().unwrap_or(word);
+            // `cuda_add_library` is a command of the module for CUDA.
+            ["::", "_add_", "_FOUND", "_INCLUDE_DIR", "_LIBRAR"]
+                .map(before)
                 .map(text::letters)
                 .contains(&text::letters(name))
         };
@@ -58,6 +61,19 @@ fn places(error: &str, recipe: &Recipe) -> Vec<Place> {
         Some(Place { file: text::resolve_in_tree(&recipe.cmake_directory, file), line: line.parse().ok()? })
     };
     error.split(' ').filter_map(place).collect()
+}
+
+/// Shows CMake a find module that a package keeps in its own directory, as HIP does. Returns whether there is one.
+fn point_at_module(recipe: &mut Recipe, attempt: &Attempt, error: &str) -> bool {
+    const VARIABLE: &str = "CMAKE_MODULE_PATH";
+    let directory = |module: &str| {
+        let name = module.strip_prefix("Find")?.strip_suffix(".cmake")?.to_lowercase();
+        attempt.has_library_file(&recipe.target, &format!("cmake/{name}/{module}")).then(|| format!("/cmake/{name}"))
+    };
+    let Some(directory) = words(error).find_map(directory).filter(|_| recipe.is_free(VARIABLE)) else { return false };
+    let define = Define { name: VARIABLE.to_owned(), value: Value::InLibdir(directory) };
+    recipe.guess(define, "upstream looks for a find module in the vendor's directory");
+    true
 }
 
 impl Learner<'_> {
@@ -92,8 +108,13 @@ impl Learner<'_> {
     ) -> Result<bool> {
         let places = places(error, recipe);
         let told = self.with_conditions(error, &places);
-        let is_culprit =
-            |search: &&Reached| !search.is_met && (search.lookup.required || names(&told, &search.lookup, false));
+        let is_culprit = |search: &&Reached| {
+            let is_named = names(&told, &search.lookup, false)
+                || search
+                    .unmet_parts()
+                    .any(|part| part.lookup.kind != Sought::Program && names(error, &part.lookup, true));
+            !search.is_met && (search.lookup.required || is_named)
+        };
         // The error has come up inside of these.
         let under_way: Vec<&Reached> = reached.iter().filter(|search| places.contains(&search.lookup.place)).collect();
         let parts = reached.iter().filter(|search| search.is_met).flat_map(Reached::unmet_parts);
@@ -101,12 +122,19 @@ impl Learner<'_> {
         let helpers = under_way.iter().filter(|search| search.is_met).flat_map(|search| search.unmet_parts());
         let helpers = helpers.filter(|part| self.supplier.table.feature_name(&part.lookup) == deps::PKG_CONFIG);
         let culprits: Vec<&Reached> = reached.iter().filter(is_culprit).chain(parts).chain(helpers).collect();
+        // Some of CMake's own modules stop the configure before they have a result.
+        let cut_short =
+            under_way.iter().filter(|search| search.lookup.required && search.lookup.kind == Sought::Package);
+        for search in cut_short {
+            has_changed |= self.supplier.add_known(recipe, &search.lookup)?;
+        }
         for search in culprits.iter().copied().chain(&complaints::of_configure(&attempt.output, error)) {
             has_changed |= self.supplier.supply(recipe, search)?;
         }
         let asks_for_hipcc = error.contains("hipcc") && error.to_lowercase().contains("compiler");
         if has_changed
             || (asks_for_hipcc && self.supplier.compile_with_hip(recipe)?)
+            || point_at_module(recipe, attempt, error)
             || self.avoid_downloads(recipe, attempt, reached)?
         {
             return Ok(true);
@@ -129,10 +157,13 @@ impl Learner<'_> {
         };
         Ok(self.try_suspects(recipe, error, inside)?
             || self.try_suspects(recipe, error, complaints::named_headers(error).iter())?
-            || self.trial(recipe, ("location", error), |learner, recipe| learner.point_at_system(recipe, &told))?
+            || self.trial(recipe, ("location", error), |learner, recipe| {
+                learner.point_at_system(recipe, &told, places.first())
+            })?
             || places.first().map_or(Ok(false), |place| self.replace_absent(recipe, attempt, place))?
             || self.try_suspects(recipe, error, reached.iter().filter(shares_switch).take(SUSPECTS).chain(before))?
-            || self.try_settings(recipe, attempt, error, &places)?)
+            || self.try_settings(recipe, attempt, error, &places)?
+            || self.trial(recipe, ("tests", error), |_, recipe| Ok(recipe.do_without_tests(&places)))?)
     }
 
     fn try_suspects<'r>(
@@ -151,21 +182,24 @@ impl Learner<'_> {
         Ok(false)
     }
 
-    /// The last resorts: another build type, the switches that the error names or that lead to it, and doing without tests.
+    /// Tries another build type, and the switches that the error names or that lead to it.
     fn try_settings(&mut self, recipe: &mut Recipe, attempt: &Attempt, error: &str, places: &[Place]) -> Result<bool> {
         let Some(place) = places.first().filter(|_| REFUSALS.iter().any(|sign| error.to_lowercase().contains(sign)))
         else {
             return Ok(false);
         };
-        if text::letters(error).contains("buildtype")
-            && self.trial(recipe, ("type", error), |_, recipe| Ok(guess::name_build_type(recipe)))?
-        {
-            return Ok(true);
+        let is_about_type = text::letters(error).contains("buildtype")
+            || words(error).any(|word| ["None", guess::BUILD_TYPE].contains(&word));
+        let release = words(error).find(|word| word.eq_ignore_ascii_case("release")).unwrap_or("Release");
+        for kind in [guess::BUILD_TYPE, release].into_iter().filter(|_| is_about_type) {
+            if self.trial(recipe, (kind, error), |_, recipe| Ok(guess::name_build_type(recipe, kind)))? {
+                return Ok(true);
+            }
         }
         let declared = self.upstream.declared;
         let named = words(error).filter(|word| declared.get(*word).is_some_and(|option| option.kind == "BOOL"));
         let named = named.filter_map(|switch| Some((switch, truth(attempt.cache.get(switch)?)?)));
-        let guards = self.upstream.listing.guards_of(std::slice::from_ref(place));
+        let guards = self.upstream.listing.guards_of(&Vec::from_iter(places.iter().rev().cloned()));
         let leading = optional::switches(&guards, declared).into_iter().rev();
         for (switch, value) in named.chain(leading) {
             let flip = |_: &mut Self, recipe: &mut Recipe| {
@@ -176,10 +210,6 @@ impl Learner<'_> {
                 return Ok(true);
             }
         }
-        let directory =
-            places.iter().find_map(|place| edits::dispensable(&place.file)).filter(|_| !recipe.asks_for("TEST"));
-        self.trial(recipe, ("tests", error), |_, recipe| {
-            Ok(directory.is_some_and(|directory| recipe.replace_subdirectory(directory, "")))
-        })
+        Ok(false)
     }
 }

@@ -5,6 +5,8 @@ mod bare;
 pub mod complaints;
 mod downloads;
 mod failure;
+mod portable;
+mod products;
 mod supply;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,16 +16,15 @@ use anyhow::Result;
 use self::supply::Supplier;
 use super::Order;
 use crate::cache::Context;
-use crate::check::compilation;
 use crate::cmake::fileapi::Configured;
-use crate::cmake::listing::{Place, Statement};
+use crate::cmake::listing::Place;
 use crate::cmake::options::{CmakeOption, truth};
 use crate::cmake::syntax::Command;
 use crate::cmake::trace::Call;
 use crate::deps::{self, Lookup, Reached};
 use crate::distro::Target;
 use crate::profile::{Mend, Sought};
-use crate::recipe::{Define, Recipe, Upstream, edits, guess, mend, optional};
+use crate::recipe::{Define, Recipe, Upstream, guess, mend, optional};
 use crate::root::Sandbox;
 use crate::text;
 
@@ -136,25 +137,23 @@ impl<'a> Learner<'a> {
         configured: &Configured,
         reached: &[Reached],
     ) -> Result<bool> {
-        if self.unlock_products(recipe, configured, reached)? {
+        if self.unlock_products(recipe, configured, reached)? || self.switch_products_on(recipe, attempt, configured) {
             return Ok(true);
         }
         let commands = bare::Commands::of(attempt)?;
-        let mends: Vec<Mend> = mend::needed(&recipe.layout, self.upstream, configured, &commands.text)?;
-        let before = (recipe.profile.mend.len(), recipe.guessed.len());
+        let before = (recipe.profile.mend.clone(), recipe.profile.edit.clone(), recipe.guessed.len());
+        recipe.profile.mend.extend(mend::needed(
+            &recipe.layout,
+            self.upstream,
+            configured,
+            &commands.text,
+            &commands.inputs,
+        )?);
         // A request for what a mend would take away is met or refused, and not undone.
-        let is_native = recipe.asks_for("NATIVE") || recipe.profile.allow.contains_key("cpu-above-baseline");
-        let is_asked = |mend: &Mend| {
-            (*mend == Mend::NativeCode && is_native) || (*mend == Mend::Werror && recipe.asks_for("WERROR"))
-        };
-        let mends: Vec<Mend> = mends.into_iter().filter(|mend| !is_asked(mend)).collect();
-        recipe.profile.mend.extend(mends);
-        let is_above_baseline = configured.compilations.iter().any(compilation::is_above_baseline);
-        if !is_native && (recipe.profile.mend.contains(&Mend::NativeCode) || is_above_baseline) {
-            for switch in guess::instruction_sets(self.upstream.declared) {
-                recipe.guess(Define::switch(switch, false), "packages run on other CPUs than the builder's");
-            }
+        if recipe.asks_for("WERROR") {
+            recipe.profile.mend.remove(&Mend::Werror);
         }
+        portable::keep_to_baseline(recipe, configured, self.upstream.declared);
         if recipe.layout.needs_run_paths(&configured.installed) {
             recipe.guessed.retain(|(define, _)| define.name != SKIP_RUN_PATHS);
         } else if configured.has_run_paths {
@@ -163,19 +162,22 @@ impl<'a> Learner<'a> {
         if commands.links_fixed_code() {
             recipe.guess(Define::switch(RELOCATABLE_CODE, true), "a static library goes into a shared one");
         }
-        if before != (recipe.profile.mend.len(), recipe.guessed.len()) {
+        if before != (recipe.profile.mend.clone(), recipe.profile.edit.clone(), recipe.guessed.len()) {
             return Ok(true);
         }
         // An imported library has no file for a build type that its package does not know.
-        if commands.lacks_imported_file() && guess::name_build_type(recipe) {
+        if commands.lacks_imported_file()
+            && recipe.is_free(guess::BUILD_TYPE_VARIABLE)
+            && guess::name_build_type(recipe, guess::BUILD_TYPE)
+        {
             return Ok(true);
         }
-        if commands.hands_hip_to_gcc() && self.supplier.compile_with_hip(recipe)? {
+        let unmet = commands.unmet(attempt, reached, &recipe.target)?;
+        if commands.hands_hip_to_gcc(&unmet) && self.supplier.compile_with_hip(recipe)? {
             return Ok(true);
         }
         let mut has_added = false;
         let missed = self.missed.iter().map(|(kind, name)| Reached::unmet(*kind, name));
-        let unmet = commands.unmet(attempt, reached, &recipe.target)?;
         for search in unmet.iter().cloned().chain(missed) {
             has_added |= self.supplier.supply(recipe, &search)?;
         }
@@ -188,29 +190,6 @@ impl<'a> Learner<'a> {
         recipe.gpu_tests = configured.gpu_tests(&attempt.calls);
         recipe.unbuilt_tests = configured.unbuilt_tests(&attempt.calls, &commands.text);
         self.settle_optional(recipe, reached)
-    }
-
-    /// Where nothing compiled gets installed, meets the optional searches without which upstream skips its targets.
-    fn unlock_products(&mut self, recipe: &mut Recipe, configured: &Configured, reached: &[Reached]) -> Result<bool> {
-        let is_product = |statement: &&Statement| {
-            let is_compiled = statement.command.arguments.get(1).is_some_and(|kind| kind != "INTERFACE");
-            ["add_library", "add_executable"].contains(&statement.command.name.as_str())
-                && is_compiled
-                && edits::dispensable(&statement.file).is_none()
-        };
-        if !configured.compilations.is_empty() {
-            return Ok(false);
-        }
-        let Some(product) = self.upstream.listing.statements.iter().find(is_product) else { return Ok(false) };
-        let (conditions, mut has_added) = (product.command.guards.join(" "), false);
-        for search in reached.iter().filter(|search| !search.is_met) {
-            let is_free = !self.supplier.is_toolchain(&search.lookup)?
-                && !recipe.unwished.contains(&self.supplier.table.feature_name(&search.lookup));
-            if is_free && failure::names(&conditions, &search.lookup, false) {
-                has_added |= self.supplier.supply(recipe, search)?;
-            }
-        }
-        Ok(has_added)
     }
 
     /// Turns off the switch that leads to linking a library that no package has. Returns whether there is one.

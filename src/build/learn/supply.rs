@@ -87,7 +87,8 @@ impl<'a> Supplier<'a> {
         Ok(None)
     }
 
-    fn add_known(&self, recipe: &mut Recipe, lookup: &Lookup) -> Result<bool> {
+    /// Adds what gpack's table has for a search. Returns whether that is new.
+    pub fn add_known(&self, recipe: &mut Recipe, lookup: &Lookup) -> Result<bool> {
         match self.table.entry_of(lookup) {
             Some((name, _)) if toolchain::all()?.contains_key(name) => {
                 recipe.add_toolchain(name, &self.order.request, self.listing)

@@ -1,0 +1,64 @@
+//! Keeps a build to the instructions that every CPU of its kind has.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::check::compilation;
+use crate::cmake::fileapi::Configured;
+use crate::cmake::options::{CmakeOption, Declared, truth};
+use crate::profile::Mend;
+use crate::recipe::{Define, Recipe, flags};
+use crate::text;
+
+static SWITCH: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(^|_)(S?SSE[\d_]*|AVX\w*|FMA|F16C|BMI2?|POPCNT)$").expect("a valid pattern"));
+/// In the name of a variable or a file that is about one kind of CPU.
+static INSTRUCTIONS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)(\b|_)(s?sse|avx|amx|fma|f16c|bmi|simd|m?arch\b|cpu\b)").expect("a valid pattern")
+});
+
+/// The switches for instructions that not every CPU has, and that upstream may turn on.
+fn instruction_sets(declared: &Declared) -> impl Iterator<Item = &str> {
+    let is_off = |option: &&CmakeOption| {
+        truth(&option.default) == Some(false) || option.name.contains("DISABLE") || option.name.contains("NO_")
+    };
+    declared
+        .values()
+        .filter(move |option| option.kind == "BOOL" && SWITCH.is_match(&option.name) && !is_off(option))
+        .map(|option| option.name.as_str())
+}
+
+/// Whether a person may have asked for the flags, or the files are variants for one CPU each.
+fn are_meant(recipe: &Recipe, configured: &Configured) -> bool {
+    let files = configured.compilations.iter().filter(|made| !compilation::unportable_flags(made).is_empty());
+    let mut names = recipe.chosen().map(Define::variable).chain(files.map(|made| text::base_name(&made.path)));
+    recipe.profile.plugins.iter().any(|plugins| !plugins.cpu_variants.is_empty())
+        || names.any(|name| INSTRUCTIONS.is_match(name))
+}
+
+/// Turns upstream's switches off, and takes out the flags that remain after that.
+pub fn keep_to_baseline(recipe: &mut Recipe, configured: &Configured, declared: &Declared) {
+    let is_native = recipe.asks_for("NATIVE") || recipe.profile.allow.contains_key("cpu-above-baseline");
+    let are_meant = is_native || are_meant(recipe, configured);
+    if are_meant {
+        recipe.profile.edit.dropped_flags.clear();
+    }
+    if is_native {
+        recipe.profile.mend.remove(&Mend::NativeCode);
+        return;
+    }
+    let unportable: BTreeSet<&String> =
+        configured.compilations.iter().flat_map(compilation::unportable_flags).collect();
+    let before = recipe.guessed.len();
+    if recipe.profile.mend.contains(&Mend::NativeCode) || !unportable.is_empty() {
+        for switch in instruction_sets(declared) {
+            recipe.guess(Define::switch(switch, false), "packages run on other CPUs than the builder's");
+        }
+    }
+    if !are_meant && recipe.guessed.len() == before {
+        let fixed = unportable.into_iter().filter(|flag| flags::is_flag(flag) && !flag.ends_with("=native"));
+        recipe.profile.edit.dropped_flags.extend(fixed.cloned());
+    }
+}

@@ -1,0 +1,85 @@
+//! Takes flags out of upstream's CMake commands, and adds flags to the distribution's.
+
+use anyhow::{Result, ensure};
+use regex::{Captures, Regex};
+
+use crate::cmake::listing::Listing;
+use crate::profile::{Edits, Language};
+
+pub const NATIVE: [&str; 3] = ["-march=native", "-mtune=native", "-mcpu=native"];
+pub const ADDED_REASON: &str = "Upstream's code was written for older compilers.";
+
+/// The commands through which flags reach the compiler and the linker.
+const TAKE_FLAGS: [&str; 11] = [
+    "add_compile_options",
+    "add_definitions",
+    "add_link_options",
+    "list",
+    "set",
+    "set_property",
+    "set_source_files_properties",
+    "set_target_properties",
+    "string",
+    "target_compile_options",
+    "target_link_options",
+];
+
+/// Upstream's probes of the compiler do not count.
+pub fn are_set_by(command: &str, written: &str) -> bool {
+    TAKE_FLAGS.contains(&command) && !written.contains("CMAKE_REQUIRED_")
+}
+
+/// Matches the flags, also where a variable has their value, as in `-march=${CPU}`. There has to be one at least.
+pub fn pattern<'a>(flags: impl IntoIterator<Item = &'a str>, listing: &Listing) -> Result<Regex> {
+    let mut ways = Vec::new();
+    for flag in flags {
+        ways.push(regex::escape(flag));
+        let Some((option, wanted)) = flag.split_once('=') else { continue };
+        ways.extend(listing.commands("set").filter_map(|statement| match &statement.command.arguments[..] {
+            [name, value, ..] if value == wanted => Some(regex::escape(&format!("{option}=${{{name}}}"))),
+            _ => None,
+        }));
+    }
+    // `-msse4` is not the start of `-msse4.1`, so a longer flag is matched too, and kept.
+    ways.sort_by_key(|way| std::cmp::Reverse(way.len()));
+    Ok(Regex::new(&format!(r" ?(?:{})(?<longer>[\w.+-]*)", ways.join("|")))?)
+}
+
+/// The text of a command without the flags that match.
+pub fn without(command: &str, written: &str, flags: &Regex) -> String {
+    let replacement = |found: &Captures<'_>| {
+        let is_quoted = written[..found.get_match().start()].matches('"').count() % 2 == 1;
+        match found.name("longer").is_some_and(|rest| !rest.is_empty()) || !are_set_by(command, written) {
+            true => found[0].to_owned(),
+            // A property must keep a value.
+            false if command.ends_with("properties") && !is_quoted => " \"\"".to_owned(),
+            false => String::new(),
+        }
+    };
+    flags.replace_all(written, replacement).into_owned()
+}
+
+pub fn is_flag(word: &str) -> bool {
+    word.len() > 1 && word.starts_with('-') && word.chars().all(|c| c.is_ascii_alphanumeric() || "_./+-=".contains(c))
+}
+
+impl Edits {
+    /// A flag goes into make and the shell as it is.
+    pub(super) fn check_flags(&self) -> Result<()> {
+        for flag in self.added_flags.values().flatten().chain(&self.dropped_flags) {
+            ensure!(
+                is_flag(flag),
+                "`{flag}` under `edit` is not one flag; give each by itself, such as -fpermissive or --include=cstdint"
+            );
+        }
+        Ok(())
+    }
+
+    /// Each variable such as `CFLAGS`, with the flags to append to it.
+    pub fn flag_variables(&self) -> impl Iterator<Item = (&'static str, String)> {
+        self.added_flags.iter().filter(|(_, flags)| !flags.is_empty()).map(|(language, flags)| {
+            let variable = if *language == Language::C { "CFLAGS" } else { "CXXFLAGS" };
+            (variable, Vec::from_iter(flags.iter().map(String::as_str)).join(" "))
+        })
+    }
+}

@@ -1,0 +1,45 @@
+//! The compiler flags that gpack takes out of upstream's build, and those that it adds.
+
+use crate::mending::{INSTALL, tongs};
+
+#[test]
+fn flags_for_newer_cpus_go_unless_they_are_meant() {
+    let desk = tongs(&format!(
+        "set(CPU corei7)\nset(TONGS_SIMD \"\" CACHE STRING \"\")\nadd_library(part OBJECT tongs.cpp)\n\
+         target_compile_options(part PRIVATE -msse4.1)\ntarget_compile_options(tongs PRIVATE\n  -msse4\n  -march=${{CPU}} -pedantic-errors)\n\
+         set_target_properties(tongs PROPERTIES COMPILE_WARNING_AS_ERROR ON)\n{INSTALL}"
+    ));
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("-march=corei7, -msse4 taken out");
+    desk.sh("cp -a tongs-1.0 patched; cd patched; QUILT_PATCHES=../out/debian/patches quilt push -a");
+    let patched = desk.read("patched/CMakeLists.txt");
+    assert!(patched.contains("PRIVATE -msse4.1)") && patched.contains("PRIVATE\n \n  -pedantic)"), "{patched}");
+    assert!(patched.contains("COMPILE_WARNING_AS_ERROR OFF"), "{patched}");
+
+    desk.gpack("emit tongs-1.0 -D TONGS_SIMD=sse4 --out out").exits(1).says("cpu-above-baseline");
+    desk.write("tongs.yaml", "allow: {cpu-above-baseline: our machines are new}\n");
+    desk.gpack("emit tongs.yaml --source tongs-1.0 --out out").exits(0);
+    assert_eq!(desk.read("out/debian/patches/series"), "gpack-werror.patch\n");
+}
+
+#[test]
+fn code_that_needs_newer_cpus_is_refused_with_the_way_out() {
+    let desk = tongs(&format!("target_compile_options(tongs PRIVATE -msse4.1)\n{INSTALL}"));
+    desk.append("tongs-1.0/tongs.cpp", "#include <smmintrin.h>\n__m128 up(__m128 x) { return _mm_ceil_ps(x); }\n");
+    desk.gpack("build tongs-1.0 --no-lint --out out").exits(1).says("cannot do without -msse4.1").says("allow:");
+}
+
+#[test]
+fn a_later_request_takes_an_earlier_mend_back() {
+    let desk = tongs(&format!(
+        "option(TONGS_NATIVE \"\" OFF)\nmessage(STATUS ${{TONGS_NATIVE}})\ntarget_compile_options(tongs PRIVATE -march=native)\n{INSTALL}"
+    ));
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("gpack-native-code.patch");
+    desk.gpack("emit tongs-1.0 -D TONGS_NATIVE=ON --out out").exits(1).says("compiled with -march=native");
+}
+
+#[test]
+fn a_flag_in_a_profile_stays_one_word() {
+    let desk = tongs(INSTALL);
+    desk.write("tongs.yaml", "edit: {added-flags: {c: ['-O1 $(shell id)']}}\n");
+    desk.gpack("plan tongs.yaml --source tongs-1.0").exits(2).says("is not one flag");
+}

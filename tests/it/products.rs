@@ -1,0 +1,70 @@
+//! What gets built and where it is installed, when upstream's defaults do not suit a package.
+
+use crate::mending::{INSTALL, tongs};
+use crate::support::{Desk, libdir};
+
+fn planned_files(desk: &Desk) -> String {
+    desk.gpack("plan tongs-1.0 --format json").exits(0).json()["packages"].to_string()
+}
+
+#[test]
+fn programs_are_switched_on_unless_configuring_then_fails() {
+    let desk = tongs(&format!(
+        "macro(tongs_option NAME DEFAULT)\noption(TONGS_${{NAME}} \"\" ${{DEFAULT}})\nendmacro()\n\
+         tongs_option(BUILD_TOOLS OFF)\nif(TONGS_BUILD_TOOLS)\nadd_executable(pinch tongs.cpp)\ninstall(TARGETS pinch)\nendif()\n{INSTALL}"
+    ));
+    assert!(planned_files(&desk).contains("/usr/bin/pinch"));
+    desk.replace("tongs-1.0/CMakeLists.txt", "pinch tongs.cpp", "pinch absent.cpp");
+    assert!(!planned_files(&desk).contains("/usr/bin/pinch"));
+}
+
+#[test]
+fn upstreams_own_prefix_and_link_paths_give_way() {
+    let desk = tongs(&format!(
+        "set(CMAKE_INSTALL_PREFIX\n  ${{CMAKE_SOURCE_DIR}}/stage)\nset_property(TARGET tongs PROPERTY SOVERSION)\n\
+         set_target_properties(tongs PROPERTIES INSTALL_RPATH_USE_LINK_PATH TRUE)\ntarget_link_directories(tongs PRIVATE /usr/lib/apt)\ntarget_link_libraries(tongs PRIVATE m)\n{INSTALL}"
+    ));
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    assert_eq!(desk.read("out/debian/patches/series"), "gpack-link-paths.patch\ngpack-prefix.patch\n");
+    assert!(desk.read("out/debian/patches/gpack-prefix.patch").contains("+# set(CMAKE_INSTALL_PREFIX\n+#   $"));
+}
+
+#[test]
+fn headers_are_installed_where_nothing_is_compiled() {
+    let desk = tongs("");
+    desk.sh("cd tongs-1.0; mv include/tongs.h Tongs.hpp; rmdir include");
+    desk.write(
+        "tongs-1.0/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nset(NAME Tongs)\nproject(${NAME} CXX)\n",
+    );
+    assert!(planned_files(&desk).contains("/usr/include/Tongs.hpp"));
+}
+
+#[test]
+fn broken_tests_and_a_probe_of_the_network_do_not_stop_configuring() {
+    let desk = tongs(&format!("include(probe.cmake)\nadd_subdirectory(test)\nadd_subdirectory(demo)\n{INSTALL}"));
+    desk.write("tongs-1.0/probe.cmake", "file(DOWNLOAD http://127.0.0.1:9/online online STATUS online)\n");
+    desk.write("tongs-1.0/test/CMakeLists.txt", "no_such_command()\n");
+    desk.write("tongs-1.0/demo/CMakeLists.txt", "file(DOWNLOAD http://127.0.0.1:9/data data EXPECTED_MD5 00)\n");
+    desk.gpack("plan tongs-1.0").exits(0).says("test is left out of the build").says("demo is left out");
+}
+
+#[test]
+fn a_build_type_and_a_location_are_given_where_upstream_insists() {
+    let desk = tongs(&format!(
+        "if(NOT CMAKE_BUILD_TYPE STREQUAL release)\nmessage(FATAL_ERROR \"Only release will do, not ${{CMAKE_BUILD_TYPE}}\")\nendif()\n\
+         get_filename_component(HINT ${{ZLIB_DIR}} ABSOLUTE)\n{INSTALL}"
+    ));
+    desk.gpack("plan tongs-1.0").exits(0).says("-DCMAKE_BUILD_TYPE=release").says("-DZLIB_DIR=/usr");
+    assert!(planned_files(&desk).contains(&format!("{}/libtongs.so.1", libdir())));
+}
+
+#[test]
+fn the_readme_is_read_past_its_heading_and_its_news() {
+    let desk = tongs(INSTALL);
+    desk.write(
+        "tongs-1.0/README",
+        "Tongs\n=====\nThe mailing list has moved to a new server.\n\nAbout\n-----\nTongs is a holder of hot numbers.\n",
+    );
+    desk.gpack("init tongs-1.0").exits(0).says("summary: holder of hot numbers\n").says("\n  Tongs is a holder");
+}
