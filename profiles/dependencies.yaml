@@ -60,7 +60,7 @@ curses:
     fedora: [ncurses-devel]
     opensuse: [ncurses-devel]
 drm:
-  found-as: {library: [drm, drm_amdgpu], header: [amdgpu.h, drm.h, drm_fourcc.h, xf86drm.h, xf86drmMode.h], module: [libdrm, libdrm_amdgpu]}
+  found-as: {library: [drm, drm_amdgpu], header: [amdgpu.h, xf86drm.h, xf86drmMode.h], module: [libdrm, libdrm_amdgpu]}
   packages:
     debian: [libdrm-dev]
     fedora: [libdrm-devel]

@@ -33,7 +33,8 @@ pub fn members(path: String, source: &Path, others: &[Installed]) -> Vec<Install
         || text::parent(&path) == "/usr/share/man";
     let Some(names) = files::names(source).ok().filter(|names| is_shared && !source.is_symlink() && !names.is_empty())
     else {
-        return vec![Installed { path, kind: Kind::Directory }];
+        // No package can have the whole prefix, so only the staged tree can tell what this rule puts there.
+        return Vec::from_iter((path != "/usr").then_some(Installed { path, kind: Kind::Directory }));
     };
     // The reply lacks the rule's patterns, which keep such files out.
     let is_installed = |name: &&String| !name.starts_with('.') && *name != "CMakeLists.txt" && !name.ends_with(".in");

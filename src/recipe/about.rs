@@ -21,7 +21,8 @@ fn pattern(source: &str) -> Regex {
 
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])|<[^>]*>|[*`]"));
 static UNDERLINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^.+\n[=~^-]{3,}[ \t]*$"));
-static DEFINITION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^[^.]{0,60}? (is|provides) (an?|the) "));
+static DEFINITION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^[^.]{0,40}? ((is|provides) (an?|the)|stands for) "));
 static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix)^(.{1,60}?\ (is|are|provides|contains|houses|hosts|implements|stands\ for\ [^,]+,)\ |welcome\ to\ )?
@@ -37,9 +38,9 @@ pub struct About {
 
 /// The paragraph of the README that says what the project is, or else the first that is prose.
 fn introduction(upstream: &Upstream<'_>) -> Option<String> {
-    let position = |name: &String| name.to_lowercase().find("readme");
-    let name =
-        files::names(upstream.tree).ok()?.into_iter().filter(|name| position(name).is_some()).min_by_key(position)?;
+    let names = files::names(upstream.tree).ok()?.into_iter().filter(|name| name.to_lowercase().contains("readme"));
+    // `README-extras.txt` is about a part.
+    let name = names.min_by_key(|name| name.split('.').next().map(str::len))?;
     let readme = text::read_unless_link(&upstream.tree.join(name))?;
     let is_text =
         |line: &&str| !line.trim_start().starts_with(['#', '=', '-', '|', '!', '>', '<']) && !line.contains("[![");
