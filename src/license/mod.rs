@@ -74,7 +74,7 @@ fn is_compiled(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| COMPILED.contains(&extension))
 }
 
-/// The licence that most sources state themselves, or that the README states too.
+/// The licence that most sources state themselves, or that the README or the `LICENSES` folder has too.
 fn prevailing(notices: &BTreeMap<String, Notice>) -> Option<(License, Holders)> {
     let sources: Vec<&Notice> =
         notices.iter().filter(|(name, _)| is_compiled(name)).map(|(_, notice)| notice).collect();
@@ -91,7 +91,8 @@ fn prevailing(notices: &BTreeMap<String, Notice>) -> Option<(License, Holders)> 
         stated.iter().filter(|(other, _)| has_it(other)).map(|(_, claims)| claims.len()).sum::<usize>()
     };
     let (&license, claims) = stated.iter().max_by_key(|(license, claims)| (is_most(claims.len()), support(license)))?;
-    (is_most(support(license)) || in_readme == Some(license)).then_some(())?;
+    let is_listed = license.terms().iter().all(|term| notices.contains_key(&format!("LICENSES/{term}.txt")));
+    (is_most(support(license)) || in_readme == Some(license) || is_listed).then_some(())?;
     let mut holders = Holders::default();
     claims.iter().for_each(|claim| holders.merge(claim));
     Some((license.clone(), holders))

@@ -8,14 +8,18 @@ fn planned_files(desk: &Desk) -> String {
 }
 
 #[test]
-fn programs_are_switched_on_unless_configuring_then_fails() {
+fn programs_are_switched_on_unless_that_does_no_good() {
     let desk = tongs(&format!(
         "macro(tongs_option NAME DEFAULT)\noption(TONGS_${{NAME}} \"\" ${{DEFAULT}})\nendmacro()\n\
          tongs_option(BUILD_TOOLS OFF)\nif(TONGS_BUILD_TOOLS)\nadd_executable(pinch tongs.cpp)\ninstall(TARGETS pinch)\nendif()\n{INSTALL}"
     ));
     assert!(planned_files(&desk).contains("/usr/bin/pinch"));
-    desk.replace("tongs-1.0/CMakeLists.txt", "pinch tongs.cpp", "pinch absent.cpp");
-    assert!(!planned_files(&desk).contains("/usr/bin/pinch"));
+    desk.sh("sed -i s/BUILD_TOOLS/BUILD_PINCH/ tongs-1.0/CMakeLists.txt");
+    assert!(planned_files(&desk).contains("/usr/bin/pinch"));
+    for (old, new) in [("install(TARGETS pinch)", ""), ("pinch tongs.cpp", "pinch absent.cpp")] {
+        desk.replace("tongs-1.0/CMakeLists.txt", old, new);
+        assert!(!desk.gpack("plan tongs-1.0").exits(0).err.contains("BUILD_PINCH"));
+    }
 }
 
 #[test]

@@ -51,6 +51,8 @@ pub struct Learner<'a> {
     before_trial: Option<(Recipe, Option<String>)>,
     /// The recipe before a package was added in the hope that a download stops, and that download.
     before_search: Option<(Recipe, Place)>,
+    /// The recipe before a switch was turned on, and what that should bring.
+    before_switch: Option<(Recipe, products::Product)>,
     /// What has been tried once, and is not tried again.
     tried: BTreeSet<String>,
 }
@@ -72,6 +74,7 @@ impl<'a> Learner<'a> {
             missed: &order.request.carried.lessons.missed,
             before_trial: None,
             before_search: None,
+            before_switch: None,
             tried: BTreeSet::new(),
         })
     }

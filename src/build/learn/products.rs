@@ -7,10 +7,12 @@ use regex::Regex;
 
 use super::{Attempt, Learner, failure};
 use crate::cmake::fileapi::Configured;
+use crate::cmake::listing::{Statement, dispensable};
 use crate::cmake::options::truth;
 use crate::deps::Reached;
 use crate::installed::Kind;
 use crate::recipe::{Define, Recipe, optional};
+use crate::text;
 
 /// The switches for a project's own library and programs, as against those for extras.
 static FOR_LIBRARY: LazyLock<Regex> =
@@ -19,6 +21,33 @@ static FOR_PROGRAMS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)(^|_)(BUILD|ENABLE|WITH)_(TOOLS?|UTILS|UTILITIES|CLI|PROGRAMS|EXECUTABLES?)$")
         .expect("a valid pattern")
 });
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Product {
+    Library,
+    Program,
+}
+
+impl Product {
+    fn is_in(self, configured: &Configured) -> bool {
+        configured.installed.iter().any(|file| match self {
+            Self::Library => matches!(file.kind, Kind::Library { .. } | Kind::Compiled),
+            Self::Program => file.kind == Kind::Program,
+        })
+    }
+
+    /// Whether a switch is named for such products, or for this program.
+    fn has_switch(self, target: &str, switch: &str) -> bool {
+        let is_for_it = |(_, name): (&str, &str)| {
+            name.split('_').all(|word| dispensable(word).is_none())
+                && text::letters(target).ends_with(&text::letters(name))
+        };
+        match self {
+            Self::Library => FOR_LIBRARY.is_match(switch),
+            Self::Program => FOR_PROGRAMS.is_match(switch) || switch.split_once("BUILD_").is_some_and(is_for_it),
+        }
+    }
+}
 
 impl Learner<'_> {
     /// Where nothing compiled gets installed, meets the optional searches without which upstream skips its targets.
@@ -43,28 +72,35 @@ impl Learner<'_> {
         Ok(has_added)
     }
 
-    /// Where no library or no program gets installed, tries the switch for one. Returns whether there is such a switch.
+    /// Where no library or no program gets installed, tries the switch for one, and takes that back if it brings none.
+    /// Returns whether the recipe has changed.
     pub(super) fn switch_products_on(
         &mut self,
         recipe: &mut Recipe,
         attempt: &Attempt,
         configured: &Configured,
     ) -> bool {
-        let has = |is_it: fn(&Kind) -> bool| configured.installed.iter().any(|file| is_it(&file.kind));
-        let has_library = has(|kind| matches!(kind, Kind::Library { .. } | Kind::Compiled));
-        let has_program = has(|kind| *kind == Kind::Program);
+        if let Some((before, _)) = self.before_switch.take().filter(|(_, product)| !product.is_in(configured)) {
+            *recipe = before;
+            return true;
+        }
         let is_off = |switch: &str| attempt.cache.get(switch).is_some_and(|value| truth(value) == Some(false));
-        for product in self.upstream.listing.products() {
-            let (is_there, name, what) = match product.command.name.ends_with("library") {
-                true => (has_library, &FOR_LIBRARY, "library"),
-                false => (has_program, &FOR_PROGRAMS, "program"),
+        let lacking: Vec<Product> =
+            [Product::Library, Product::Program].into_iter().filter(|product| !product.is_in(configured)).collect();
+        for Statement { command, .. } in self.upstream.listing.products() {
+            let (product, what) = if command.name.ends_with("library") {
+                (Product::Library, "library")
+            } else {
+                (Product::Program, "program")
             };
-            let mut switches = optional::switches(&product.command.guards, self.upstream.declared).into_iter();
-            let found = switches.find(|(switch, value)| !is_there && *value && name.is_match(switch) && is_off(switch));
-            if let Some((switch, _)) = found.filter(|(switch, _)| recipe.is_free(switch))
+            let mut switches = optional::switches(&command.guards, self.upstream.declared).into_iter();
+            let found = switches
+                .find(|(switch, value)| *value && is_off(switch) && product.has_switch(&command.arguments[0], switch));
+            if let Some((switch, _)) = found.filter(|(switch, _)| lacking.contains(&product) && recipe.is_free(switch))
                 && self.tried.insert(switch.to_owned())
             {
                 self.before_trial = Some((recipe.clone(), None));
+                self.before_switch = Some((recipe.clone(), product));
                 recipe.guess(Define::switch(switch, true), &format!("no {what} would be installed otherwise"));
                 return true;
             }
