@@ -19,6 +19,18 @@ boost:
     debian: [libboost-dev]
     fedora: [boost-devel]
     opensuse: [libboost_headers-devel]
+boost-log:
+  found-as: {package: [boost_log_setup]}
+  packages:
+    debian: [libboost-log-dev]
+    fedora: [boost-devel]
+    opensuse: [libboost_log-devel]
+boost-test:
+  found-as: {package: [boost_prg_exec_monitor, boost_test_exec_monitor, boost_unit_test_framework]}
+  packages:
+    debian: [libboost-test-dev]
+    fedora: [boost-devel]
+    opensuse: [libboost_test-devel]
 bzip2:
   found-as: {package: [BZip2], library: [bz2], header: [bzlib.h]}
   packages:

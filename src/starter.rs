@@ -61,7 +61,10 @@ pub fn profile(recipe: &Recipe, base: Option<&str>) -> Result<String> {
     }
     lines.extend((!recipe.guessed.is_empty()).then(|| "options:".to_owned()));
     for (define, reason) in &recipe.guessed {
-        if let Value::Text(value) = &define.value {
+        // The version would be wrong for the next release.
+        if let Value::Text(value) = &define.value
+            && *value != recipe.release.version
+        {
             lines.push(format!(
                 "  {}: {}  # {}",
                 define.name,

@@ -158,6 +158,15 @@ impl Listing {
         by_place.get(&(place.file.clone(), place.line)).map(|index| &self.statements[*index])
     }
 
+    /// The variables that a command reads, and that no `set` gives a value.
+    pub fn unset_at(&self, place: &Place) -> Vec<&str> {
+        let arguments = self.at(place).into_iter().flat_map(|statement| &statement.command.arguments);
+        let read = arguments.flat_map(|word| word.split("${").skip(1)).filter_map(|rest| Some(rest.split_once('}')?.0));
+        let set: BTreeSet<&str> =
+            self.commands("set").filter_map(|set| Some(set.command.arguments.first()?.as_str())).collect();
+        read.filter(|variable| !set.contains(variable)).collect()
+    }
+
     /// The conditions around a chain of calls, outermost first.
     pub fn guards_of(&self, places: &[Place]) -> Vec<String> {
         let statements = places.iter().filter_map(|place| self.at(place));

@@ -19,6 +19,7 @@ use crate::files;
 use crate::profile::Profile;
 use crate::text;
 
+const SHORTEST_TEXT: usize = 200;
 const COMPILED: [&str; 13] = ["c", "cc", "cpp", "cxx", "cu", "cuh", "h", "hh", "hpp", "hip", "cl", "comp", "inc"];
 
 /// Files with one licence and one set of holders. A later group overrides an earlier one.
@@ -217,8 +218,10 @@ impl Licensing {
         let standard = || {
             spdx::license_id(bare).map(spdx::LicenseId::text).or(spdx::exception_id(bare).map(spdx::ExceptionId::text))
         };
-        // A much longer file holds other licences too.
-        let own = self.texts.get(id).filter(|own| standard().is_none_or(|standard| own.len() < standard.len() * 2));
+        // A much longer file holds other licences too, and one of a few lines only names this one.
+        let is_it =
+            |own: &&String| standard().is_none_or(|standard| (SHORTEST_TEXT..standard.len() * 2).contains(&own.len()));
+        let own = self.texts.get(id).filter(is_it);
         own.cloned().or_else(|| standard().map(notice::without_heading)).unwrap_or_default()
     }
 }

@@ -152,6 +152,7 @@ fn by_wording(content: &str) -> Option<License> {
         ),
         ("MIT", &["under the mit license"]),
         ("NCSA", &["to deal with the software without restriction"]),
+        ("NCSA", &["university of illinois ncsa open source license"]),
         ("Apache-2.0", &["under the apache license version 2 0"]),
         ("Apache-2.0", &["under the apache 2 0 license"]),
         // Find modules travel without this file, which holds the three-clause text.

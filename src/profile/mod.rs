@@ -180,6 +180,7 @@ pub enum Mend {
     RunPaths,
     LinkPaths,
     Prefix,
+    Headers,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,5 +1,6 @@
 //! What upstream's own files say that the project is.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
@@ -12,6 +13,12 @@ use crate::profile::Profile;
 use crate::text;
 
 const SUMMARY_WIDTH: usize = 56;
+const README_HOMES: [&str; 3] = ["", "docs", ".github"];
+/// A summary that is cut short does not end in these.
+const LEADING_ON: [&str; 20] = [
+    "a", "an", "and", "as", "be", "by", "can", "for", "from", "in", "into", "its", "of", "on", "or", "that", "the",
+    "to", "with", "your",
+];
 /// How far into a README a paragraph may stand, and still introduce the project.
 const LEADING_PARAGRAPHS: usize = 6;
 
@@ -36,12 +43,16 @@ pub struct About {
     pub homepage: Option<String>,
 }
 
+fn readme_in(directory: &Path) -> Option<String> {
+    let names = files::names(directory).ok().filter(|_| !directory.is_symlink())?;
+    let readmes = names.into_iter().filter(|name| name.to_lowercase().contains("readme"));
+    // `README-extras.txt` is about a part.
+    text::read_unless_link(&directory.join(readmes.min_by_key(|name| name.split('.').next().map(str::len))?))
+}
+
 /// The paragraph of the README that says what the project is, or else the first that is prose.
 fn introduction(upstream: &Upstream<'_>) -> Option<String> {
-    let names = files::names(upstream.tree).ok()?.into_iter().filter(|name| name.to_lowercase().contains("readme"));
-    // `README-extras.txt` is about a part.
-    let name = names.min_by_key(|name| name.split('.').next().map(str::len))?;
-    let readme = text::read_unless_link(&upstream.tree.join(name))?;
+    let readme = README_HOMES.iter().find_map(|home| readme_in(&upstream.tree.join(home)))?;
     let is_text =
         |line: &&str| !line.trim_start().starts_with(['#', '=', '-', '|', '!', '>', '<']) && !line.contains("[![");
     let readme = UNDERLINED.replace_all(&readme, "\n");
@@ -96,11 +107,7 @@ fn headline(sentence: &str, name: &str) -> String {
         .next()
         .unwrap_or_default();
     let mut words: Vec<&str> = line.trim_end_matches(['.', ',', ':']).split(' ').collect();
-    while words.len() > 1
-        && words
-            .last()
-            .is_some_and(|word| ["a", "an", "and", "by", "for", "in", "of", "on", "the", "to", "with"].contains(word))
-    {
+    while words.len() > 1 && words.last().is_some_and(|word| LEADING_ON.contains(word)) {
         words.pop();
     }
     words.join(" ")

@@ -1,4 +1,4 @@
-//! Install rules for a project that has none.
+//! Install rules for a project that has none, or none for its headers.
 
 use anyhow::Result;
 use indexmap::IndexSet;
@@ -9,6 +9,7 @@ use crate::cmake::listing::{LISTS, Listing, dispensable};
 use crate::patch::Tree;
 use crate::text;
 
+const INCLUDE: &str = "include/";
 const NAME_VARIABLES: [&str; 2] = ["${PROJECT_NAME}", "${CMAKE_PROJECT_NAME}"];
 
 fn is_plain(name: &str) -> bool {
@@ -35,22 +36,36 @@ fn namesakes(listing: &Listing, command: &str, project: &str) -> Vec<String> {
     names.filter(is_namesake).collect::<IndexSet<_>>().into_iter().collect()
 }
 
-/// The rule for the headers in `include`, or else for those that have the project's name.
-fn header_rule(tree: &Tree, top: &str, project: &str) -> Result<Option<String>> {
-    if tree.has_directory(&text::resolve_in_tree(top, "include")) {
-        return Ok(Some(
-            "install(DIRECTORY include/ TYPE INCLUDE FILES_MATCHING REGEX \"[.](h|hh|hpp|cuh|inl)$\")\n".to_owned(),
-        ));
-    }
+fn directory_rule(directory: &str) -> String {
+    format!("install(DIRECTORY {directory} TYPE INCLUDE FILES_MATCHING REGEX \"[.](h|hh|hpp|cuh|inl)$\")\n")
+}
+
+/// The rules for the headers, and the directories of headers, that have the project's name and lie in one of `homes`.
+fn namesake_headers(tree: &Tree, top: &str, project: &str, homes: &[&str]) -> Result<String> {
     let stems =
         [project.to_lowercase(), project.to_owned()].into_iter().filter(|stem| !stem.is_empty() && is_plain(stem));
-    let mut headers = IndexSet::new();
-    for path in stems.flat_map(|stem| [stem.clone(), format!("src/{stem}"), format!("{project}/{stem}")]) {
+    let mut rules = IndexSet::new();
+    for (home, path) in stems.flat_map(|stem| homes.iter().map(move |home| (*home, format!("{home}{stem}")))) {
+        if home == INCLUDE && tree.has_directory(&text::resolve_in_tree(top, &path)) {
+            rules.insert(directory_rule(&path));
+        }
         for header in ["h", "hpp"].map(|ending| format!("{path}.{ending}")) {
-            headers.extend(tree.read(&text::resolve_in_tree(top, &header))?.map(|_| header));
+            let found = tree.read(&text::resolve_in_tree(top, &header))?;
+            rules.extend(found.map(|_| format!("install(FILES {header} TYPE INCLUDE)\n")));
         }
     }
-    Ok((!headers.is_empty()).then(|| format!("install(FILES {} TYPE INCLUDE)\n", Vec::from_iter(headers).join(" "))))
+    Ok(rules.into_iter().collect())
+}
+
+fn appended(tree: &Tree, top: &str, rules: &str) -> Result<Rewritten> {
+    let file = (!rules.is_empty()).then(|| text::resolve_in_tree(top, LISTS));
+    rewrite::files(tree, &file, |_, written| [written, b"\ninclude(GNUInstallDirs)\n", rules.as_bytes()].concat())
+}
+
+/// For a library that upstream installs without headers. Others than its namesakes may be private.
+pub fn append_for_headers(tree: &Tree, listing: &Listing) -> Result<Rewritten> {
+    let (project, top) = (guess::project_argument(listing, None).unwrap_or_default(), guess::cmake_directory(listing));
+    appended(tree, &top, &namesake_headers(tree, &top, &project, &[INCLUDE])?)
 }
 
 /// Appends rules for the project's namesakes: its libraries, programs and public headers.
@@ -62,8 +77,10 @@ pub fn append(tree: &Tree, listing: &Listing) -> Result<Rewritten> {
     let mut rules: String =
         targets.iter().map(|name| format!("if(TARGET {name})\n  install(TARGETS {name})\nendif()\n")).collect();
     if !libraries.is_empty() || listing.products().next().is_none() {
-        rules.extend(header_rule(tree, &top, &project)?);
+        rules += &match tree.has_directory(&text::resolve_in_tree(&top, INCLUDE)) {
+            true => directory_rule(INCLUDE),
+            false => namesake_headers(tree, &top, &project, &["", "src/", &format!("{project}/")])?,
+        };
     }
-    let file = (!rules.is_empty()).then(|| text::resolve_in_tree(&top, LISTS));
-    rewrite::files(tree, &file, |_, written| [written, b"\ninclude(GNUInstallDirs)\n", rules.as_bytes()].concat())
+    appended(tree, &top, &rules)
 }

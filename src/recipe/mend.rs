@@ -60,7 +60,7 @@ static OWN_PREFIX: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\W*(?i:set)\s*\
 static OTHER_SYSTEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(WIN32|MSVC|APPLE|ANDROID|MINGW)( AND .*)?$"));
 
 impl Mend {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::LibraryDirectory,
         Self::PkgConfig,
         Self::NativeCode,
@@ -70,6 +70,7 @@ impl Mend {
         Self::RunPaths,
         Self::LinkPaths,
         Self::Prefix,
+        Self::Headers,
     ];
 
     fn words(self) -> (&'static str, &'static str) {
@@ -83,6 +84,7 @@ impl Mend {
             Self::RunPaths => ("run-paths", "Do not give the linker run paths, which nothing installed needs"),
             Self::LinkPaths => ("link-paths", "Keep the directories of other packages out of the run paths"),
             Self::Prefix => ("prefix", "Install where CMAKE_INSTALL_PREFIX says"),
+            Self::Headers => ("headers", "Install the library's public headers"),
         }
     }
 
@@ -141,6 +143,7 @@ impl Mend {
                 let edited = PKG_CONFIG_PREFIX.replace_all(template, b"$before@CMAKE_INSTALL_PREFIX@$after");
                 PKG_CONFIG_LIBDIR.replace_all(&edited, b"$before/@CMAKE_INSTALL_LIBDIR@$after").into_owned()
             })?,
+            Self::Headers => install_rules::append_for_headers(tree, listing)?,
             Self::InstallRules => install_rules::append(tree, listing)?,
             _ => rewrite::statements(tree, listing.statements.iter().filter(is_built), |statement, written| {
                 let is_source = |path: &str| {
@@ -169,6 +172,9 @@ pub fn needed(
     };
     let has_wrong_template = installed.iter().any(|file| file.path.ends_with(".pc"))
         && Mend::PkgConfig.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
+    let lacks_headers = installed.iter().any(|file| file.kind == Kind::LinkerName)
+        && !installed.iter().any(|file| file.path.contains("/include"))
+        && Mend::Headers.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
     let is_astray = |file: &Installed| {
         let is_for_linker = matches!(file.kind, Kind::Library { .. } | Kind::Plugin | Kind::Compiled)
             || ["/cmake/", "/pkgconfig/"].iter().any(|directory| file.path.contains(directory));
@@ -180,6 +186,7 @@ pub fn needed(
         Mend::RunPaths => configured.has_run_path_flags && !layout.needs_run_paths(installed),
         Mend::LinkPaths => layout.needs_run_paths(installed) && FOREIGN_RUN_PATH.is_match(commands),
         Mend::Prefix => configured.prefix != "/usr",
+        Mend::Headers => lacks_headers,
         Mend::PkgConfig => has_wrong_template,
         Mend::InstallRules => installed.is_empty(),
         Mend::NativeCode => flags::NATIVE.iter().any(|flag| commands.contains(flag)),

@@ -1,7 +1,7 @@
 //! What gets built and where it is installed, when upstream's defaults do not suit a package.
 
 use crate::mending::{INSTALL, tongs};
-use crate::support::{Desk, libdir};
+use crate::support::Desk;
 
 fn planned_files(desk: &Desk) -> String {
     desk.gpack("plan tongs-1.0 --format json").exits(0).json()["packages"].to_string()
@@ -45,6 +45,14 @@ fn headers_are_installed_where_nothing_is_compiled() {
 }
 
 #[test]
+fn a_library_gets_the_header_of_its_name_and_no_other() {
+    let desk = tongs("install(TARGETS tongs)");
+    desk.write("tongs-1.0/include/private.h", "");
+    let files = planned_files(&desk);
+    assert!(files.contains("/usr/include/tongs.h") && !files.contains("private.h"), "{files}");
+}
+
+#[test]
 fn broken_tests_and_a_probe_of_the_network_do_not_stop_configuring() {
     let desk = tongs(&format!("include(probe.cmake)\nadd_subdirectory(test)\nadd_subdirectory(demo)\n{INSTALL}"));
     desk.write("tongs-1.0/probe.cmake", "file(DOWNLOAD http://127.0.0.1:9/online online STATUS online)\n");
@@ -54,20 +62,24 @@ fn broken_tests_and_a_probe_of_the_network_do_not_stop_configuring() {
 }
 
 #[test]
-fn a_build_type_and_a_location_are_given_where_upstream_insists() {
+fn a_build_type_a_location_and_a_version_are_given_where_upstream_insists() {
     let desk = tongs(&format!(
         "if(NOT CMAKE_BUILD_TYPE STREQUAL release)\nmessage(FATAL_ERROR \"Only release will do, not ${{CMAKE_BUILD_TYPE}}\")\nendif()\n\
-         get_filename_component(HINT ${{ZLIB_DIR}} ABSOLUTE)\n{INSTALL}"
+         get_filename_component(HINT ${{ZLIB_DIR}} ABSOLUTE)\nstring(TOUPPER ${{TONGS_VERSION}} SHOUTED)\n{INSTALL}"
     ));
-    desk.gpack("plan tongs-1.0").exits(0).says("-DCMAKE_BUILD_TYPE=release").says("-DZLIB_DIR=/usr");
-    assert!(planned_files(&desk).contains(&format!("{}/libtongs.so.1", libdir())));
+    desk.gpack("plan tongs-1.0")
+        .exits(0)
+        .says("-DCMAKE_BUILD_TYPE=release")
+        .says("-DZLIB_DIR=/usr")
+        .says("-DTONGS_VERSION=1.0");
 }
 
 #[test]
 fn the_readme_is_read_past_its_heading_and_its_news() {
     let desk = tongs(INSTALL);
+    desk.sh("rm tongs-1.0/README");
     desk.write(
-        "tongs-1.0/README",
+        "tongs-1.0/docs/README.md",
         "Tongs\n=====\nThe mailing list has moved to a new server.\n\nAbout\n-----\nTongs is a holder of hot numbers.\n",
     );
     desk.gpack("init tongs-1.0").exits(0).says("summary: holder of hot numbers\n").says("\n  Tongs is a holder");

@@ -57,15 +57,7 @@ impl Learner<'_> {
     /// or the command that has failed reads the variable and nothing sets it.
     pub(super) fn point_at_system(&mut self, recipe: &mut Recipe, told: &str, failed: Option<&Place>) -> Result<bool> {
         let upstream = self.upstream;
-        let arguments = failed.and_then(|place| upstream.listing.at(place)).map(|failed| &failed.command.arguments);
-        let read = arguments.into_iter().flatten().flat_map(|word| word.split("${").skip(1));
-        let is_unset = |variable: &&str| {
-            upstream
-                .listing
-                .commands("set")
-                .all(|set| set.command.arguments.first().is_none_or(|name| name != variable))
-        };
-        let unset: Vec<&str> = read.filter_map(|rest| Some(rest.split_once('}')?.0)).filter(is_unset).collect();
+        let unset = failed.map(|place| upstream.listing.unset_at(place)).unwrap_or_default();
         let declared = upstream.declared.keys().map(String::as_str);
         let variables: IndexSet<&str> =
             upstream.listing.tested_for_definition().chain(declared).chain(unset.iter().copied()).collect();

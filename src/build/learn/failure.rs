@@ -160,10 +160,22 @@ impl Learner<'_> {
             || self.trial(recipe, ("location", error), |learner, recipe| {
                 learner.point_at_system(recipe, &told, places.first())
             })?
+            || self.trial(recipe, ("version", error), |learner, recipe| Ok(learner.give_version(recipe, &places)))?
             || places.first().map_or(Ok(false), |place| self.replace_absent(recipe, attempt, place))?
             || self.try_suspects(recipe, error, reached.iter().filter(shares_switch).take(SUSPECTS).chain(before))?
             || self.try_settings(recipe, attempt, error, &places)?
             || self.trial(recipe, ("tests", error), |_, recipe| Ok(recipe.do_without_tests(&places)))?)
+    }
+
+    /// Sets a variable for the project's own version that upstream's scripts would pass. Returns whether there is one.
+    fn give_version(&self, recipe: &mut Recipe, places: &[Place]) -> bool {
+        let is_own = |variable: &&str| {
+            let stem = variable.strip_suffix("VERSION").map(text::letters);
+            stem.is_some_and(|stem| text::letters(&recipe.name).starts_with(&stem)) && recipe.is_free(variable)
+        };
+        let variable = places.iter().flat_map(|place| self.upstream.listing.unset_at(place)).find(is_own);
+        let define = variable.map(|variable| Define::text(variable, &recipe.release.version));
+        define.map(|define| recipe.guess(define, "upstream expects to be told its version")).is_some()
     }
 
     fn try_suspects<'r>(
