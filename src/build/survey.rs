@@ -120,12 +120,13 @@ impl Survey {
         let mut recipe = Recipe::resolve(&loaded, request, target, release, &upstream, patched, context.reporter)?;
         unbuilt_plugins(&recipe)?;
 
-        let configured = configure::until_ready(context, order, &mut recipe, &work.path, &upstream, &unpatched)?;
+        let configured = configure::until_ready(context, order, &mut recipe, &work.path, &upstream, &unpatched);
+        // A toolchain that the root cannot have is the cause of whatever CMake has said.
+        let (unbuilt, configured) = (unbuilt_plugins(&recipe)?, configured?);
         recipe.has_tests = configured.has_tests && recipe.profile.tests.ctest != Some(false);
         recipe.exports_programs = configured.exports_programs();
         let (partial, installed) = partial_build(&recipe, &configured)?.unzip();
-        let (installed, unbuilt) =
-            (installed.unwrap_or_else(|| recipe.layout.arranged(&configured.installed)), unbuilt_plugins(&recipe)?);
+        let installed = installed.unwrap_or_else(|| recipe.layout.arranged(&configured.installed));
         let plan = Plan::make(&recipe, &[installed.as_slice(), &unbuilt].concat(), partial)?;
         let plan = Plan { empty_archives: request.carried.empty_archives.clone(), ..plan };
         recipe.decisions().iter().for_each(|decision| context.reporter.note(decision));

@@ -150,6 +150,9 @@ fn a_toolchain_comes_when_its_module_stops_or_its_command_or_header_is_used() {
         "set(CMAKE_MODULE_PATH ${CMAKE_SOURCE_DIR})\nfind_package(CUDAToolkit REQUIRED)\n",
     );
     desk.gpack("plan tongs-1.0").exits(0).says("added the CUDA toolchain");
+    let toolchains = ".config/gpack/profiles/toolchains.yaml";
+    desk.replace(toolchains, "sdks: {", "sdks: {fedora: {version: '1', environment: {CUDACXX: /opt/nvcc}}, ");
+    desk.gpack("plan tongs-1.0 --distro fedora").exits(2).says("cuda cannot be configured in a Debian root");
 
     desk.replace(
         "tongs-1.0/CMakeLists.txt",
