@@ -108,3 +108,13 @@ pub fn stays_inside(path: &str) -> bool {
 pub fn read_unless_link(path: &std::path::Path) -> Option<String> {
     Some(path).filter(|path| !path.is_symlink()).and_then(|path| read(path, crate::files::MIB).ok())
 }
+
+/// For the patterns that are written in gpack's own source.
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a valid pattern")
+}
+
+/// Whether the text has only ASCII letters, digits and these signs.
+pub fn is_plain(text: &str, signs: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphanumeric() || signs.contains(c))
+}

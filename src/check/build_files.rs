@@ -10,11 +10,7 @@ use super::{Findings, Subject};
 use crate::distro::Format;
 use crate::inventory::{Entry, Extent};
 use crate::profile::Strength;
-use crate::text;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
+use crate::text::{self, pattern};
 
 /// The paths that CMake insists on: exported files, and those that a config file checks.
 static REQUIRED: LazyLock<Regex> = LazyLock::new(|| {

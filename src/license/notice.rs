@@ -10,7 +10,8 @@ use regex::{Captures, Regex};
 use spdx::detection::{Store, TextData};
 
 use super::License;
-use crate::{files, text};
+use crate::files;
+use crate::text::{self, pattern};
 
 /// Notices stand at the start of a file, or at its end as in single-header libraries.
 const HEAD: usize = 6000;
@@ -18,10 +19,6 @@ const TAIL: usize = 3500;
 const LICENSE_FILE_LIMIT: usize = 256 * 1024;
 const FILE_LIMIT: u64 = 8 * files::MIB;
 const SURE_MATCH: f32 = 0.9;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
 
 static LICENSE_FILE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(un)?(licen[cs]e|copying)([-_.][\w.+-]*)?$"));
 /// Names that count only where there is no other, since they can be about other things too.

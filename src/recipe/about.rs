@@ -10,7 +10,7 @@ use super::Upstream;
 use super::guess::project_argument;
 use crate::files::{self, MIB};
 use crate::profile::Profile;
-use crate::text;
+use crate::text::{self, pattern};
 
 const SUMMARY_WIDTH: usize = 56;
 const README_HOMES: [&str; 3] = ["", "docs", ".github"];
@@ -21,10 +21,6 @@ const LEADING_ON: [&str; 20] = [
 ];
 /// How far into a README a paragraph may stand, and still introduce the project.
 const LEADING_PARAGRAPHS: usize = 6;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
 
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])|<[^>]*>|[*`]"));
 static UNDERLINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^.+\n[=~^-]{3,}[ \t]*$"));

@@ -79,7 +79,7 @@ impl Edits {
     }
 
     fn check(&self) -> Result<()> {
-        let is_name = |name: &String| name.chars().all(|c| c.is_ascii_alphanumeric() || "_./+-".contains(c));
+        let is_name = |name: &String| text::is_plain(name, "_./+-");
         ensure!(
             self.targets.iter().all(is_name),
             "`edit.targets` takes the names of CMake targets, one for each entry"

@@ -5,6 +5,7 @@ use regex::{Captures, Regex};
 
 use crate::cmake::listing::Listing;
 use crate::profile::{Edits, Language};
+use crate::text;
 
 pub const NATIVE: [&str; 3] = ["-march=native", "-mtune=native", "-mcpu=native"];
 pub const ADDED_REASON: &str = "Upstream's code was written for older compilers.";
@@ -47,9 +48,12 @@ pub fn pattern<'a>(flags: impl IntoIterator<Item = &'a str>, listing: &Listing) 
 
 /// The text of a command without the flags that match.
 pub fn without(command: &str, written: &str, flags: &Regex) -> String {
+    if !are_set_by(command, written) {
+        return written.to_owned();
+    }
     let replacement = |found: &Captures<'_>| {
         let is_quoted = written[..found.get_match().start()].matches('"').count() % 2 == 1;
-        match found.name("longer").is_some_and(|rest| !rest.is_empty()) || !are_set_by(command, written) {
+        match found.name("longer").is_some_and(|rest| !rest.is_empty()) {
             true => found[0].to_owned(),
             // A property must keep a value.
             false if command.ends_with("properties") && !is_quoted => " \"\"".to_owned(),
@@ -60,7 +64,7 @@ pub fn without(command: &str, written: &str, flags: &Regex) -> String {
 }
 
 pub fn is_flag(word: &str) -> bool {
-    word.len() > 1 && word.starts_with('-') && word.chars().all(|c| c.is_ascii_alphanumeric() || "_./+-=".contains(c))
+    word.len() > 1 && word.starts_with('-') && text::is_plain(word, "_./+-=")
 }
 
 impl Edits {

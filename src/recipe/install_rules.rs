@@ -10,11 +10,8 @@ use crate::patch::Tree;
 use crate::text;
 
 const INCLUDE: &str = "include/";
+const NAME_SIGNS: &str = "_.+-";
 const NAME_VARIABLES: [&str; 2] = ["${PROJECT_NAME}", "${CMAKE_PROJECT_NAME}"];
-
-fn is_plain(name: &str) -> bool {
-    name.chars().all(|c| c.is_ascii_alphanumeric() || "_.+-".contains(c))
-}
 
 /// The targets that a command makes outside of tests and examples, and whose names start with the project's.
 fn namesakes(listing: &Listing, command: &str, project: &str) -> Vec<String> {
@@ -28,7 +25,7 @@ fn namesakes(listing: &Listing, command: &str, project: &str) -> Vec<String> {
         [] => None,
     });
     let is_namesake = |name: &String| {
-        is_plain(name)
+        text::is_plain(name, NAME_SIGNS)
             && !project.is_empty()
             && text::letters(name).starts_with(&text::letters(project))
             && name.split(['_', '-']).all(|word| dispensable(word).is_none())
@@ -42,8 +39,9 @@ fn directory_rule(directory: &str) -> String {
 
 /// The rules for the headers, and the directories of headers, that have the project's name and lie in one of `homes`.
 fn namesake_headers(tree: &Tree, top: &str, project: &str, homes: &[&str]) -> Result<String> {
-    let stems =
-        [project.to_lowercase(), project.to_owned()].into_iter().filter(|stem| !stem.is_empty() && is_plain(stem));
+    let stems = [project.to_lowercase(), project.to_owned()]
+        .into_iter()
+        .filter(|stem| !stem.is_empty() && text::is_plain(stem, NAME_SIGNS));
     let mut rules = IndexSet::new();
     for (home, path) in stems.flat_map(|stem| homes.iter().map(move |home| (*home, format!("{home}{stem}")))) {
         if home == INCLUDE && tree.has_directory(&text::resolve_in_tree(top, &path)) {

@@ -78,7 +78,7 @@ impl Loaded {
             };
             let has_host =
                 public.iter().any(|(other, soname)| other.is_exported && soname.is_some_and(is_extension_of));
-            let is_plain = file.chars().all(|c| c.is_ascii_alphanumeric() || "._+-".contains(c));
+            let is_plain = text::is_plain(&file, "._+-");
             if has_version(soname) && has_host {
                 loaded.versioned.extend(soname.map(str::to_owned));
             } else if !has_version(soname) && is_plain && (soname.is_none() || manifest.is_some() || has_stable_library)

@@ -12,11 +12,7 @@ use crate::cmake::listing::{Listing, Statement};
 use crate::installed::{Installed, Kind};
 use crate::patch::{Patch, Tree};
 use crate::profile::Mend;
-use crate::text;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
+use crate::text::{self, pattern};
 
 /// `lib` as a destination, or as the value of a variable whose name suggests one.
 static DESTINATION: LazyLock<Regex> = LazyLock::new(|| {
@@ -96,8 +92,7 @@ impl Mend {
         Self::ALL.into_iter().find(|mend| rewrite::patch_name(mend.name()) == name)
     }
 
-    /// `native` matches the flags for the builder's CPU.
-    fn edit(self, command: &str, written: &str, native: &Regex, is_source: &dyn Fn(&str) -> bool) -> String {
+    fn edit(self, command: &str, written: &str, is_source: &dyn Fn(&str) -> bool) -> String {
         let into_libdir = |found: &Captures<'_>| match &found["after"] {
             after if NOT_FOR_LIBRARIES.is_match(after) || (command == "set" && is_source(&format!("lib{after}"))) => {
                 found[0].to_owned()
@@ -114,7 +109,6 @@ impl Mend {
                 DESTINATION.replace_all(&edited, into_libdir).into_owned().into()
             }
             Self::RunPaths => flags::without(command, written, &RUN_PATH_FLAG).into(),
-            Self::NativeCode => flags::without(command, written, native).into(),
             Self::Werror if flags::are_set_by(command, written) => {
                 let edited = FATAL_WARNINGS.replace_all(written, |found: &Captures<'_>| {
                     found
@@ -137,7 +131,7 @@ impl Mend {
     pub fn patch(self, tree: &Tree, listing: &Listing) -> Result<Option<Patch>> {
         let is_built =
             |statement: &&Statement| !statement.command.guards.iter().any(|guard| OTHER_SYSTEM.is_match(guard));
-        let native = flags::pattern(flags::NATIVE, listing)?;
+        let built = listing.statements.iter().filter(is_built);
         let rewritten = match self {
             Self::PkgConfig => rewrite::files(tree, &listing.templates, |_, template| {
                 let edited = PKG_CONFIG_PREFIX.replace_all(template, b"$before@CMAKE_INSTALL_PREFIX@$after");
@@ -145,12 +139,18 @@ impl Mend {
             })?,
             Self::Headers => install_rules::append_for_headers(tree, listing)?,
             Self::InstallRules => install_rules::append(tree, listing)?,
-            _ => rewrite::statements(tree, listing.statements.iter().filter(is_built), |statement, written| {
+            Self::NativeCode => {
+                let native = flags::pattern(flags::NATIVE, listing)?;
+                rewrite::statements(tree, built, |statement, written| {
+                    flags::without(&statement.command.name, written, &native)
+                })?
+            }
+            _ => rewrite::statements(tree, built, |statement, written| {
                 let is_source = |path: &str| {
                     let path = text::resolve_in_tree(text::parent(&statement.file), path);
                     tree.read(&path).is_ok_and(|found| found.is_some())
                 };
-                self.edit(&statement.command.name, written, &native, &is_source)
+                self.edit(&statement.command.name, written, &is_source)
             })?,
         };
         rewrite::patch(self.name(), self.words().1, tree, rewritten)

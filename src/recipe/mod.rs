@@ -313,8 +313,7 @@ impl Recipe {
         }
         self.features.iter().try_for_each(|feature| check_package_name(&feature.name, "the feature"))?;
         let revision = self.revision();
-        let is_revision = revision.starts_with(|c: char| c.is_ascii_digit())
-            && revision.chars().all(|c| c.is_ascii_alphanumeric() || ".+~".contains(c));
+        let is_revision = revision.starts_with(|c: char| c.is_ascii_digit()) && text::is_plain(&revision, ".+~");
         is_revision
             .then_some(())
             .with_context(|| format!("`{revision}` is not a revision; give one such as 1 or 2~local1"))

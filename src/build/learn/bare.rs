@@ -174,7 +174,7 @@ impl Commands {
             .flat_map(|line| line.split(" && ").flat_map(|step| step.split(" | ")))
             .filter_map(|step| step.split(' ').next());
         let is_missing = |name: &&str| {
-            name.chars().all(|c| c.is_ascii_alphanumeric() || "+-_".contains(c))
+            text::is_plain(name, "+-_")
                 && !SHELL_WORDS.contains(name)
                 && !name.ends_with("NOTFOUND")
                 && !sandbox.has(&format!("/usr/bin/{name}"))

@@ -3,14 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use regex::Regex;
-
 use crate::cmake::listing::{LISTS, dispensable};
 use crate::deps::Reached;
 use crate::profile::{Language, Sought};
 use crate::recipe::Recipe;
 use crate::recipe::patches::Lessons;
-use crate::text;
+use crate::text::{self, pattern};
 
 /// The lines of a compile's output that hold one of these are worth keeping.
 pub const SIGNS: [&str; 7] =
@@ -62,10 +60,6 @@ const OUTDATED: [(&str, Language, &str); 5] = [
         "-std=gnu17",
     ),
 ];
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
 
 fn missed(ways: &[(Sought, &str)], output: &str) -> BTreeSet<(Sought, String)> {
     let found = |(kind, way): &(Sought, &str)| {
