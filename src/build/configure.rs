@@ -126,7 +126,9 @@ fn attempt(site: &Site<'_>, tree: &Path) -> Result<Attempt> {
 fn correct_layout(recipe: &mut Recipe, configured: &Configured, reporter: &dyn Reporter) -> Result<bool> {
     let layout = recipe.layout.corrected(&recipe.profile, configured)?;
     if layout.private != recipe.layout.private {
-        reporter.note("the libraries go in a private directory: some have no version in their soname");
+        reporter.note(
+            "the libraries go in a private directory: some have no version in their soname, or another project's name",
+        );
     }
     Ok(std::mem::replace(&mut recipe.layout, layout).defines() != recipe.layout.defines())
 }

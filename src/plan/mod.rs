@@ -297,7 +297,7 @@ impl Plan {
 
     /// The CPU architectures that a package is built for; empty for all.
     pub fn cpus_of(&self, role: &Role) -> &[Cpu] {
-        self.feature_of(role).map_or(&[], |feature| &feature.cpus)
+        self.feature_of(role).map_or(self.recipe.cpus(), |feature| &feature.cpus)
     }
 
     /// Whether someone who wants to use the project needs this package.

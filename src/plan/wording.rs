@@ -36,10 +36,10 @@ pub fn describe(recipe: &Recipe, role: &Role, files: &[PlannedFile], roles: &[Ro
             } else {
                 ""
             };
-            let private = if recipe.layout.private {
-                " They lie in a private directory, since their ABI is not stable."
-            } else {
-                ""
+            let private = match (recipe.layout.private, roles.contains(&Role::Development)) {
+                (true, true) => " They lie in a private directory, since their ABI is not stable.",
+                (true, false) => " They lie in a private directory, since they are not for other software.",
+                (false, _) => "",
             };
             ("shared libraries".to_owned(), format!("This package contains the shared libraries{plugins}.{private}"))
         }

@@ -9,9 +9,10 @@ use regex::Regex;
 use super::loaded::Loaded;
 use super::{Define, Upstream, Value, check_package_name};
 use crate::cmake::fileapi::Configured;
+use crate::deps::{Reached, Table};
 use crate::distro::{Format, Target};
 use crate::installed::{Installed, Kind, split_soname};
-use crate::profile::{Mend, Profile};
+use crate::profile::{Mend, Profile, Sought};
 
 static PLUGIN_OPTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(^|_)(BACKEND|PLUGIN)S?_?(INSTALL_)?(DIR|PATH)$").expect("a valid pattern"));
@@ -61,9 +62,13 @@ pub struct Layout {
     plugin_directory: String,
 }
 
+fn is_description(file: &Installed) -> bool {
+    file.path.ends_with(".pc") || file.path.ends_with(".cmake")
+}
+
 /// The libraries that lie in another CPU's or no CPU's directory, unless a file for build systems would still name it.
 fn strays(installed: &[Installed], libdir: &str) -> BTreeSet<String> {
-    let is_described = installed.iter().any(|file| file.path.ends_with(".pc") || file.path.ends_with(".cmake"));
+    let is_described = installed.iter().any(is_description);
     let is_stray = |file: &&Installed| {
         let directory = crate::text::parent(&file.path);
         file.path.contains(".so") && directory != libdir && ["/usr/lib", "/usr/lib64"].contains(&directory)
@@ -83,6 +88,17 @@ fn stray_documents(installed: &[Installed], project: &str) -> BTreeMap<String, S
         Some((format!("/usr/{name}"), home))
     };
     installed.iter().filter_map(home).collect()
+}
+
+/// Whether a library has the name of another project's and comes with nothing to build against, as a shim for
+/// `LD_PRELOAD` does. In the library directory it would replace the real one for every program.
+fn is_shim(libraries: &[(&str, Option<&str>)], installed: &[Installed], project: &str, table: &Table) -> bool {
+    let is_anothers = |(name, _): &(&str, Option<&str>)| {
+        let entry = table.entry_of(&Reached::unmet(Sought::Library, name).lookup);
+        entry.is_some() && !project.ends_with(&name.to_lowercase())
+    };
+    let is_for_building = |file: &Installed| file.path.starts_with("/usr/include/") || is_description(file);
+    libraries.iter().any(is_anothers) && !installed.iter().any(is_for_building)
 }
 
 impl Layout {
@@ -151,8 +167,9 @@ impl Layout {
             matches!(&file.kind, Kind::Library { soname } if split_soname(soname).1.is_none())
                 && crate::text::parent(&file.path) == self.libdir
         };
-        let private =
-            self.private || (profile.private.is_none() && profile.may_guess() && installed.iter().any(is_unversioned));
+        let is_unfit =
+            installed.iter().any(is_unversioned) || is_shim(&sonames, &installed, &self.name, &Table::load(profile)?);
+        let private = self.private || (profile.private.is_none() && profile.may_guess() && is_unfit);
         let loaded = if private { Loaded::default() } else { loaded };
         Ok(Self {
             private,

@@ -33,7 +33,7 @@ pub use layout::{Layout, RPM_DIRECTORIES};
 use self::define::{declared_defines, defines};
 use crate::cmake::listing::Listing;
 use crate::cmake::options::Declared;
-use crate::distro::{Cpu, Target};
+use crate::distro::{Cpu, Format, Target};
 use crate::patch::Patch;
 use crate::pattern::Pattern;
 use crate::profile::{Loaded, Profile};
@@ -363,6 +363,14 @@ impl Recipe {
 
     pub fn gpus(&self) -> impl Iterator<Item = &Gpu> {
         self.features.iter().filter_map(|feature| feature.gpu.as_ref())
+    }
+
+    /// The CPUs for which the whole project can be built; empty for all. Debian's builders wait for a free
+    /// toolchain to reach theirs, but nobody builds contrib for them, and an RPM builder fails.
+    pub fn cpus(&self) -> &[Cpu] {
+        let of_project = self.features.iter().filter(|feature| feature.cpus.is_empty());
+        let mut gpus = of_project.filter_map(|feature| feature.gpu.as_ref());
+        gpus.find(|gpu| gpu.sdk.non_free || self.target.format == Format::Rpm).map_or(&[], |gpu| &gpu.toolchain.cpus)
     }
 
     /// The repositories beyond the distribution's that the build needs.

@@ -206,7 +206,7 @@ pub fn write(input: &Input<'_>) -> String {
         tag("License", &input.licensing.of_binaries(input.built_directories).to_string()),
         tag("URL", &literal(recipe.homepage.as_deref().unwrap_or_default())),
         sources(recipe),
-        tag("ExclusiveArch", &only.map(|role| cpu_list(plan.cpus_of(&role))).unwrap_or_default()),
+        tag("ExclusiveArch", &cpu_list(only.map_or(recipe.cpus(), |role| plan.cpus_of(&role)))),
         tag(
             "BuildArch",
             if main.iter().any(|package| package.independent) && others.iter().all(|package| package.independent) {

@@ -83,4 +83,18 @@ fn the_readme_is_read_past_its_heading_and_its_news() {
         "Tongs\n=====\nThe mailing list has moved to a new server.\n\nAbout\n-----\nTongs is a holder of hot numbers.\n",
     );
     desk.gpack("init tongs-1.0").exits(0).says("summary: holder of hot numbers\n").says("\n  Tongs is a holder");
+    desk.write(
+        "tongs-1.0/docs/README.md",
+        "Tongs is a very fast and easy-to-use library for holding hot numbers of any size on several GPUs.\n\n\
+         It needs https://github.com/smiths/anvil. Clone https://github.com/smiths/Tongs.git.\n",
+    );
+    let init = desk.gpack("init tongs-1.0").exits(0).says("summary: library for holding hot numbers of any size\n");
+    init.says("homepage: https://github.com/smiths/Tongs\n");
+}
+
+#[test]
+fn a_shim_does_not_take_the_place_of_another_projects_library() {
+    let desk = tongs("set_target_properties(tongs PROPERTIES OUTPUT_NAME OpenCL)\ninstall(TARGETS tongs)");
+    desk.sh("mv tongs-1.0/include/tongs.h tongs-1.0/include/own.h; echo 'int hold();' > tongs-1.0/tongs.cpp");
+    assert!(planned_files(&desk).contains("/tongs/libOpenCL.so.1"));
 }

@@ -129,8 +129,8 @@ fn a_toolchain_comes_when_its_module_stops_or_its_command_or_header_is_used() {
     let desk = crate::mending::tongs(crate::mending::INSTALL);
     let toolchain = |name: &str, title: &str, architecture: &str| {
         format!(
-            "{name}: {{title: {title}, language: {title}, compiler: g++, architectures: {{'1': {{supported: {architecture}, default: {architecture}}}}},\n  \
-             sdks: {{debian: {{version: '1', environment: {{HAS_{title}: 'yes'}}}}}}}}\n"
+            "{name}: {{title: {title}, language: {title}, compiler: g++, cpus: [x86_64], architectures: {{'1': {{supported: {architecture}, default: {architecture}}}}},\n  \
+             sdks: {{debian: {{version: '1', non-free: true, environment: {{HAS_{title}: 'yes'}}}}}}}}\n"
         )
     };
     desk.write(
@@ -149,7 +149,8 @@ fn a_toolchain_comes_when_its_module_stops_or_its_command_or_header_is_used() {
         "tongs-1.0/CMakeLists.txt",
         "set(CMAKE_MODULE_PATH ${CMAKE_SOURCE_DIR})\nfind_package(CUDAToolkit REQUIRED)\n",
     );
-    desk.gpack("plan tongs-1.0").exits(0).says("added the CUDA toolchain");
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("added the CUDA toolchain");
+    assert!(desk.read("out/debian/control").contains("Package: libtongs1\nArchitecture: amd64\n"));
     let toolchains = ".config/gpack/profiles/toolchains.yaml";
     desk.replace(toolchains, "sdks: {", "sdks: {fedora: {version: '1', environment: {CUDACXX: /opt/nvcc}}, ");
     desk.gpack("plan tongs-1.0 --distro fedora").exits(2).says("cuda cannot be configured in a Debian root");
