@@ -363,6 +363,18 @@ python-headers:
     debian: [python3-dev]
     fedora: [python3-devel]
     opensuse: [python3-devel]
+qt5:
+  found-as: {package: [Qt5, Qt5Core, Qt5Gui, Qt5Widgets]}
+  packages:
+    debian: [qtbase5-dev]
+    fedora: [cmake(Qt5Widgets)]
+    opensuse: [cmake(Qt5Widgets)]
+qt6:
+  found-as: {package: [Qt6, Qt6Core, Qt6Gui, Qt6Widgets]}
+  packages:
+    debian: [qt6-base-dev]
+    fedora: [cmake(Qt6Widgets)]
+    opensuse: [cmake(Qt6Widgets)]
 rccl:
   found-as: {package: [rccl], library: [rccl], header: [rccl/rccl.h]}
   packages:

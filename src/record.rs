@@ -47,6 +47,9 @@ pub struct Subject {
     /// The changes to the source that gpack has found the need for.
     #[serde(default, skip_serializing_if = "Edits::is_empty")]
     pub edits: Edits,
+    /// The tests that have failed for want of what no builder has.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unrunnable_tests: BTreeSet<String>,
     /// The names of the static libraries that the last compile left without symbols.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub empty_archives: BTreeSet<String>,

@@ -112,8 +112,7 @@ fn run_once(context: Context<'_>, order: &Order, project: Project, goal: Goal) -
     transaction::recover(&out)?;
     let destination = Destination::open(&out, &order.target, &source)?;
     let mut carried = destination.carried();
-    carried.lessons.missed.extend(order.request.carried.lessons.missed.iter().cloned());
-    carried.lessons.edits.absorb(&order.request.carried.lessons.edits);
+    carried.lessons.absorb(&order.request.carried.lessons);
     let order = &Order { request: Request { carried, ..order.request.clone() }, ..order.clone() };
     let survey = Survey::make(context, order, project)?;
     let (recipe, packager) = (&survey.plan.recipe, packager(&order.target));

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use serde::Serialize;
 
 use super::Order;
-use super::learn::complaints;
+use super::learn::{complaints, unrunnable};
 use crate::cache::Context;
 use crate::distro::{Format, Target};
 use crate::emit::Input;
@@ -265,17 +265,23 @@ impl Site<'_> {
     }
 
     fn explain(&self, error: anyhow::Error, output: &str) -> anyhow::Error {
-        if output.contains(TESTS_FAILED) {
-            return error.context(
-                "upstream's tests fail; a profile can add their `dependencies`, or name them under `tests.skip`",
-            );
-        }
         let (recipe, tree) = (self.recipe, self.work.join("survey").join(&self.recipe.name));
         let known = Lessons { edits: recipe.profile.edit.clone(), ..self.order.request.carried.lessons.clone() };
-        let lessons = complaints::of_compile(output, &tree, &known, recipe);
+        let have_tests_failed = output.contains(TESTS_FAILED);
+        let lessons = if have_tests_failed {
+            let log = files::Content::read(&self.workshop().log("compile")).unwrap_or_default();
+            unrunnable::of_tests(&String::from_utf8_lossy(&log.bytes), &known)
+        } else {
+            complaints::of_compile(output, &tree, &known, recipe)
+        };
         let news = lessons.since(&known);
         if recipe.profile.may_guess() && !news.is_empty() {
             return error.context(Failed { lessons, news });
+        }
+        if have_tests_failed {
+            return error.context(
+                "upstream's tests fail; a profile can add their `dependencies`, or name them under `tests.skip`",
+            );
         }
         if output.contains(NEEDS_INSTRUCTIONS) && !recipe.profile.edit.dropped_flags.is_empty() {
             return error.context(format!(

@@ -87,7 +87,11 @@ impl Destination {
             lessons: self
                 .record
                 .as_ref()
-                .map(|record| Lessons { missed: record.subject.missed.clone(), edits: record.subject.edits.clone() })
+                .map(|record| Lessons {
+                    missed: record.subject.missed.clone(),
+                    edits: record.subject.edits.clone(),
+                    unrunnable_tests: record.subject.unrunnable_tests.clone(),
+                })
                 .unwrap_or_default(),
             empty_archives: self.record.iter().flat_map(|record| record.subject.empty_archives.clone()).collect(),
             mends: written.iter().filter_map(|patch| Mend::of_patch(&patch.name)).collect(),
@@ -157,6 +161,7 @@ impl<'a> Writer<'a> {
             repositories: recipe.repositories(),
             superseded_patches: recipe.superseded_patches.clone(),
             missed: self.order.request.carried.lessons.missed.clone(),
+            unrunnable_tests: self.order.request.carried.lessons.unrunnable_tests.clone(),
             edits: self.survey.learnt_edits.clone(),
             empty_archives: plan.empty_archives.clone(),
             outline,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::control::cpu_list;
 use super::{build_profile, package_name};
 use crate::plan::{Package, Plan};
-use crate::recipe::{Define, Feature, Gpu, Recipe, flags};
+use crate::recipe::{Define, Feature, Gpu, Recipe};
 use crate::{emit, text};
 
 const BUILD_DIRECTORY: &str = "obj-$(DEB_HOST_GNU_TYPE)";
@@ -99,7 +99,7 @@ fn settings(recipe: &Recipe) -> String {
     });
     let added = recipe.profile.edit.flag_variables();
     let added = emit::lines(added.map(|(variable, flags)| format!("export DEB_{variable}_MAINT_APPEND = {flags}")));
-    blocks.extend((!added.is_empty()).then(|| format!("# {}\n{added}", flags::ADDED_REASON)));
+    blocks.extend((!added.is_empty()).then(|| format!("# {}\n{added}", recipe.profile.edit.flags_reason())));
     let flags = if recipe.gpus().next().is_some() { "include /usr/share/dpkg/buildflags.mk\n" } else { "" };
     let version = if recipe.only.is_some() { "include /usr/share/dpkg/pkg-info.mk\n" } else { "" };
     blocks.push(format!("include /usr/share/dpkg/architecture.mk\n{flags}{version}"));

@@ -21,6 +21,7 @@ const CANDIDATES: usize = 6;
 const CANDIDATE_LIMIT: u64 = 24 * MIB;
 
 const PYTHON: &str = "usr/lib/python3/dist-packages";
+const TRIPLET: &str = r"(?:[\w-]+-linux-\w+/)?";
 
 const ONLY_CONTENTS: &str = r#"#clear Acquire::IndexTargets;
     Acquire::IndexTargets::deb::Packages::DefaultEnabled "false";
@@ -36,6 +37,9 @@ pub struct Provider {
     pub package: String,
     pub rpm_capability: Option<String>,
 }
+
+/// Picks a provider from lines of the index of files.
+type Pick<'a> = &'a dyn Fn(&[u8]) -> Result<Option<Provider>>;
 
 struct Listed {
     name: String,
@@ -59,20 +63,28 @@ fn line_pattern(path: &str, package: &str) -> Result<Regex> {
     Ok(Regex::new(&format!(r"(?m-u)^{path} +(?:[\w-]+/)+(?<package>{package})(?:,|$)"))?)
 }
 
+fn module(name: &str) -> String {
+    format!(r"usr/(?:lib|share)/{TRIPLET}pkgconfig/(?<name>{name})\.pc")
+}
+
 /// Searches lines of the archive's index of files.
 pub fn provider_in(index: &[u8], kind: Sought, name: &str) -> Result<Option<Provider>> {
-    let (name, triplet) = (regex::escape(name), r"(?:[\w-]+-linux-\w+/)?");
-    let module = |name: &str| format!(r"usr/(?:lib|share)/{triplet}pkgconfig/(?<name>{name})\.pc");
+    let name = regex::escape(name);
     let path = match kind {
         Sought::Package => format!(r"usr/(?:lib|share)/\S*/(?:{name}Config|{}-config)\.cmake", name.to_lowercase()),
-        Sought::Library => format!(r"usr/lib/(?:llvm-\d+/lib/)?{triplet}(?:lib)?{name}(?:\.so|\.a)?"),
-        Sought::Header => format!(r"usr/include/{triplet}{name}"),
+        Sought::Library => format!(r"usr/lib/(?:llvm-\d+/lib/)?{TRIPLET}(?:lib)?{name}(?:\.so|\.a)?"),
+        Sought::Header => format!(r"usr/include/{TRIPLET}{name}"),
         Sought::Program => format!("usr/bin/{name}"),
         Sought::Module => module(&name),
         Sought::PythonModule => format!(r"{PYTHON}/{name}(?:/__init__)?\.py"),
     };
+    provider_of(index, kind, &path)
+}
+
+/// `path` is a pattern.
+fn provider_of(index: &[u8], kind: Sought, path: &str) -> Result<Option<Provider>> {
     let group = |line: &regex::bytes::Captures<'_>, name: &str| String::from_utf8_lossy(&line[name]).into_owned();
-    let pattern = line_pattern(&path, "[a-z0-9.+-]+")?;
+    let pattern = line_pattern(path, "[a-z0-9.+-]+")?;
     let all = pattern.captures_iter(index).map(|line| group(&line, "package"));
     let Some(package) = all.min_by_key(|package| (!package.ends_with("-dev"), package.len())) else { return Ok(None) };
     let mut capabilities = Vec::new();
@@ -206,7 +218,7 @@ impl<'a> Providers<'a> {
     }
 
     /// Opens the packages whose names resemble what is sought, until one has it.
-    fn by_name(&mut self, kind: Sought, name: &str) -> Result<Option<Provider>> {
+    fn by_name(&mut self, kind: Sought, name: &str, pick: Pick<'_>) -> Result<Option<Provider>> {
         self.packages()?;
         let apt = &Apt::of_packages(self.context, &self.builder)?;
         let without_ending = text::base_name(name).split('.').next().unwrap_or_default();
@@ -221,7 +233,7 @@ impl<'a> Providers<'a> {
             others.filter_map(|package| Some((likeness(package, &stems, &sources, kind)?, package))).collect();
         alike.sort_by_key(|(likeness, _)| *likeness);
         for (_, package) in alike.into_iter().take(CANDIDATES) {
-            if let Some(provider) = provider_in(&Self::contents(apt, package)?, kind, name)? {
+            if let Some(provider) = pick(&Self::contents(apt, package)?)? {
                 return Ok(Some(provider));
             }
         }
@@ -250,10 +262,32 @@ impl<'a> Providers<'a> {
     }
 
     pub fn find(&mut self, kind: Sought, name: &str) -> Result<Option<Provider>> {
+        self.search(kind, name, &|index| provider_in(index, kind, name))
+    }
+
+    /// The package with a header below a directory that is named for the header's first word, as in `stb/stb_image.h`.
+    pub fn find_nested(&mut self, header: &str) -> Result<Option<Provider>> {
+        let word = header.split(|c: char| !c.is_ascii_alphabetic()).next().filter(|word| word.len() > 2);
+        let Some(word) = word else { return Ok(None) };
+        let path = format!(r"usr/include/(?i:(?:lib)?{word})\d*/(?:\S+/)?{}", regex::escape(header));
+        self.search(Sought::Header, word, &|index| provider_of(index, Sought::Header, &path))
+    }
+
+    /// The shallowest directory in which a package has a header.
+    pub fn home_of(&mut self, package: &str, header: &str) -> Result<Option<String>> {
+        self.packages()?;
+        let Some(package) = self.packages.iter().find(|listed| listed.name == package) else { return Ok(None) };
+        let contents = Self::contents(&Apt::of_packages(self.context, &self.builder)?, package)?;
+        let pattern = line_pattern(&format!(r"(?<home>usr/include\S*)/{}", regex::escape(header)), r"\S+")?;
+        let homes = pattern.captures_iter(&contents).map(|line| format!("/{}", String::from_utf8_lossy(&line["home"])));
+        Ok(homes.min_by_key(String::len))
+    }
+
+    fn search(&mut self, kind: Sought, name: &str, pick: Pick<'_>) -> Result<Option<Provider>> {
         let index = self.file_index.take().map_or_else(|| self.read_file_index(), Ok)?;
         let found = match self.file_index.insert(index) {
-            index if index.is_empty() => self.by_name(kind, name)?,
-            index => provider_in(index, kind, name)?.filter(|found| stem(&found.package) != stem(&self.project)),
+            index if index.is_empty() => self.by_name(kind, name, pick)?,
+            index => pick(index)?.filter(|found| stem(&found.package) != stem(&self.project)),
         };
         let Some(found) = found else { return Ok(None) };
         let package = self.for_same_llvm(found.package)?;

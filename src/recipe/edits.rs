@@ -72,9 +72,8 @@ impl Edits {
             self.targets.iter().map(|target| format!("{target} is left out of the build: it cannot be compiled"));
         let dropped = (!self.dropped_flags.is_empty())
             .then(|| format!("{} taken out: packages run on every CPU of their kind", text::list(&self.dropped_flags)));
-        let added = self
-            .flag_variables()
-            .map(|(variable, flags)| format!("{variable} gets {flags}: the code was written for older compilers"));
+        let added =
+            self.flag_variables().map(|(variable, flags)| format!("{variable} gets {flags}. {}", self.flags_reason()));
         subdirectories.chain(targets).chain(includes).chain(dropped).chain(added).collect()
     }
 

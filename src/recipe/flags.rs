@@ -8,7 +8,8 @@ use crate::profile::{Edits, Language};
 use crate::text;
 
 pub const NATIVE: [&str; 3] = ["-march=native", "-mtune=native", "-mcpu=native"];
-pub const ADDED_REASON: &str = "Upstream's code was written for older compilers.";
+/// Adds a directory of headers that can hide no other.
+pub const SEARCH_LAST: &str = "-idirafter";
 
 /// The commands through which flags reach the compiler and the linker.
 const TAKE_FLAGS: [&str; 11] = [
@@ -77,6 +78,17 @@ impl Edits {
             );
         }
         Ok(())
+    }
+
+    /// Why there are added flags.
+    pub fn flags_reason(&self) -> &'static str {
+        let is_path = |flag: &String| flag.starts_with(SEARCH_LAST);
+        let all = || self.added_flags.values().flatten();
+        match (all().any(is_path), all().all(is_path)) {
+            (false, _) => "Upstream's code was written for older compilers.",
+            (true, true) => "Upstream's paths do not lead to the distribution's headers.",
+            (true, false) => "Upstream's code was written for older compilers, and for bundled headers.",
+        }
     }
 
     /// Each variable such as `CFLAGS`, with the flags to append to it.

@@ -111,6 +111,7 @@ impl Recipe {
             ("taken for the plugin directory, by its name", text::list(plugin_option)),
             ("tests left out, since they need a GPU", text::list(&self.gpu_tests)),
             ("tests left out, since the build does not make their programs", text::list(&self.unbuilt_tests)),
+            ("tests left out, since a builder lacks what they need", text::list(&self.unrunnable_tests)),
             ("optional, and off unless --with names them", text::list(&self.offered)),
         ];
         let lists =

@@ -138,6 +138,8 @@ pub struct Recipe {
     pub gpu_tests: BTreeSet<String>,
     /// The tests whose programs are no part of the default build.
     pub unbuilt_tests: BTreeSet<String>,
+    /// The tests that an earlier build has seen fail for want of what no builder has.
+    pub unrunnable_tests: BTreeSet<String>,
     /// The target's packages that the headers and the files for build systems need.
     pub development_needs: BTreeSet<String>,
     /// Whether a CMake export names a program, and so cannot be loaded without it.
@@ -253,6 +255,7 @@ impl Recipe {
             has_tests: false,
             gpu_tests: BTreeSet::new(),
             unbuilt_tests: BTreeSet::new(),
+            unrunnable_tests: BTreeSet::new(),
             development_needs: BTreeSet::new(),
             exports_programs: false,
             runs_clang: false,
@@ -267,6 +270,7 @@ impl Recipe {
         }
         if profile.may_guess() {
             recipe.guessed = guess::switches(&recipe, upstream)?;
+            recipe.unrunnable_tests.clone_from(&request.carried.lessons.unrunnable_tests);
             recipe.wish(&request.choices, upstream)?;
         }
         recipe.validate()?;
@@ -404,6 +408,7 @@ impl Recipe {
             .gpu_tests
             .iter()
             .chain(&self.unbuilt_tests)
+            .chain(&self.unrunnable_tests)
             .chain(&self.profile.tests.skip)
             .map(|name| regex::escape(&text::one_line(name)))
             .collect();

@@ -44,15 +44,29 @@ pub struct Lessons {
     /// What compiles did not find, although configuring had shown no need for it.
     pub missed: BTreeSet<(Sought, String)>,
     pub edits: Edits,
+    /// The tests that have failed for want of what no builder has.
+    pub unrunnable_tests: BTreeSet<String>,
 }
 
 impl Lessons {
+    pub fn absorb(&mut self, other: &Self) {
+        self.missed.extend(other.missed.iter().cloned());
+        self.edits.absorb(&other.edits);
+        self.unrunnable_tests.extend(other.unrunnable_tests.iter().cloned());
+    }
+
     /// What is new, in words.
     pub fn since(&self, earlier: &Self) -> Vec<String> {
         let missed = text::list(self.missed.difference(&earlier.missed).map(|(_, name)| name));
-        let missed = (!missed.is_empty()).then(|| format!("the compile lacks {missed}"));
+        let missed = (!missed.is_empty()).then(|| format!("the build lacks {missed}"));
         let known = earlier.edits.in_words();
-        missed.into_iter().chain(self.edits.in_words().into_iter().filter(|edit| !known.contains(edit))).collect()
+        let tests = text::list(self.unrunnable_tests.difference(&earlier.unrunnable_tests));
+        let tests = (!tests.is_empty()).then(|| format!("a builder lacks what these tests need: {tests}"));
+        missed
+            .into_iter()
+            .chain(tests)
+            .chain(self.edits.in_words().into_iter().filter(|edit| !known.contains(edit)))
+            .collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{blocks, conditional, files, literal, shell_word, upstream_version, with_feature, with_macros};
 use crate::emit::{self, Input, lines};
 use crate::plan::Plan;
-use crate::recipe::{Define, Gpu, RPM_DIRECTORIES, Recipe, flags};
+use crate::recipe::{Define, Gpu, RPM_DIRECTORIES, Recipe};
 use crate::text;
 
 fn in_buildroot(recipe: &Recipe, path: &str) -> String {
@@ -65,7 +65,7 @@ pub fn configure(recipe: &Recipe, more: &[String]) -> String {
     }
     let append = |(variable, flags)| format!("export {variable}=\"${{{variable}:-%{{optflags}}}} {flags}\"");
     let added = lines(recipe.profile.edit.flag_variables().map(append));
-    text.extend((!added.is_empty()).then(|| format!("# {}\n{added}", flags::ADDED_REASON)));
+    text.extend((!added.is_empty()).then(|| format!("# {}\n{added}", recipe.profile.edit.flags_reason())));
     text += "%cmake \\\n";
     if !recipe.layout.private {
         text += "    -DCMAKE_INSTALL_LIBDIR=%{_lib} \\\n";

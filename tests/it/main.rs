@@ -9,6 +9,7 @@ mod forecast;
 mod guessing;
 mod hardship;
 mod inspect;
+mod lacking;
 mod limits;
 mod loaded;
 mod mending;

@@ -1,20 +1,27 @@
 //! Does without what the source tree lacks, such as a git submodule: by the distribution's copy, or by leaving it out.
 
+use std::sync::LazyLock;
+
 use anyhow::Result;
 use indexmap::IndexSet;
+use regex::Regex;
 
 use super::{Attempt, Learner};
 use crate::cmake::listing::{Place, dispensable};
 use crate::deps::Reached;
 use crate::profile::Sought;
 use crate::recipe::{Define, Recipe, edits};
-use crate::text;
+use crate::text::{self, pattern};
 
 /// How the variables end that say where the source of another project lies.
 const LOCATIONS: [&str; 7] = ["_SOURCE_DIR", "_SRC_DIR", "_ROOT_DIR", "_DIR", "_ROOT", "_PATH", "_HOME"];
 const GLOBAL_SINCE: &str = "3.24";
 /// It has `include` where a source tree does.
 pub const SYSTEM: &str = "/usr";
+
+/// What the name of a copy has beyond its project's: a branch, a version, or that it is a copy.
+static CHECKOUT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)[-_](main|master|src|source|external|ext|dep|repo|v?\d+(\.\d+)+)$"));
 
 /// The project that a variable such as `FOO_SOURCE_DIR` is about.
 fn located_by(variable: &str) -> Option<&str> {
@@ -28,6 +35,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 impl Learner<'_> {
     /// Adds the distribution's copy of a project. Returns the command that takes the place of building it, if there is a copy.
     pub(super) fn system_copy(&mut self, recipe: &mut Recipe, name: &str) -> Result<Option<String>> {
+        let name = &*CHECKOUT.replace(name, "");
         if !words(name).eq([name]) || text::letters(name) == text::letters(&recipe.name) {
             return Ok(None);
         }

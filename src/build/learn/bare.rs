@@ -12,7 +12,8 @@ use crate::deps::Reached;
 use crate::distro::Target;
 use crate::files::{self, Content};
 use crate::includes::{self, Include};
-use crate::profile::Sought;
+use crate::profile::{Language, Sought};
+use crate::recipe::flags::SEARCH_LAST;
 use crate::root::Sandbox;
 use crate::{process, text};
 
@@ -33,6 +34,19 @@ pub struct Commands {
     /// The names, without directories, of all that the build can make.
     made: BTreeSet<String>,
 }
+
+#[derive(Default)]
+pub struct Headers {
+    /// The compile would stop for want of these.
+    pub missing: Vec<String>,
+    /// Absent too, and included by the same files under some other condition.
+    pub alternatives: BTreeSet<String>,
+    /// Those of the sources that include absent headers.
+    pub languages: BTreeSet<Language>,
+}
+
+/// Each header that is nowhere to be found, and the files that include it.
+type Doubtful = BTreeMap<String, BTreeSet<String>>;
 
 fn values<'a>(command: &'a str, option: &'a str) -> impl Iterator<Item = &'a str> {
     command.split(option).skip(1).filter_map(|rest| rest.split_whitespace().next())
@@ -99,18 +113,20 @@ impl Commands {
     }
 
     /// The headers that are nowhere to be found, and compiles that lead to them if no `#if` is heeded.
-    fn doubtful_headers(&self, attempt: &Attempt) -> Result<(BTreeSet<String>, Vec<&str>)> {
+    fn doubtful_headers(&self, attempt: &Attempt) -> Result<(Doubtful, Vec<&str>)> {
         let (sandbox, system) = (&attempt.sandbox, system_includes(&attempt.sandbox)?);
         let build = sandbox.inside(&attempt.build);
         let is_compilers = |path: &str| {
             system.iter().any(|directory| directory != "/usr/include" && text::below(path, directory).is_some())
         };
         let mut by_source = BTreeMap::<String, Vec<Include>>::new();
-        let (mut read, mut doubtful, mut compiles) = (BTreeSet::new(), BTreeSet::new(), IndexSet::new());
+        let (mut read, mut doubtful) = (BTreeSet::new(), Doubtful::new());
+        let (mut tried, mut compiles) = (BTreeSet::new(), IndexSet::new());
         for (line, compile) in self.text.lines().filter_map(|line| Some((line, COMPILE.captures(line)?))) {
             let flags = compile.name("start").map_or("", |flags| flags.as_str());
             let given = values(flags, " -I")
                 .chain(values(flags, " -isystem"))
+                .chain(values(flags, SEARCH_LAST))
                 .map(|directory| text::resolve(&build, directory));
             let directories: Vec<String> = given.chain(system.iter().cloned()).collect();
             let mut pending = vec![text::resolve(&build, &compile["source"])];
@@ -127,19 +143,21 @@ impl Commands {
                     match places.map(|directory| text::resolve(directory, name)).find(|path| sandbox.has(path)) {
                         Some(path) => pending.push(path),
                         None if self.made.contains(text::base_name(name)) => {}
-                        None if doubtful.insert((name.clone(), flags)) => drop(compiles.insert(line)),
-                        None => {}
+                        None => {
+                            doubtful.entry(name.clone()).or_default().insert(source.clone());
+                            compiles.extend(tried.insert((name.clone(), flags)).then_some(line));
+                        }
                     }
                 }
             }
         }
-        Ok((doubtful.into_iter().map(|(name, _)| name).collect(), compiles.into_iter().collect()))
+        Ok((doubtful, compiles.into_iter().collect()))
     }
 
-    fn missing_headers(&self, attempt: &Attempt) -> Result<Vec<String>> {
+    pub fn headers(&self, attempt: &Attempt) -> Result<Headers> {
         let (doubtful, compiles) = self.doubtful_headers(attempt)?;
         if doubtful.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Headers::default());
         }
         let preprocess = |line: &&str| COMPILE.replace(line, "$start -M -MG $source 2>/dev/null\n").into_owned();
         let script: String = compiles.iter().take(SOURCES_TRIED).map(preprocess).collect();
@@ -147,7 +165,16 @@ impl Commands {
         let command = attempt.sandbox.command(&attempt.build, &["sh", &attempt.sandbox.inside("includes.sh")]);
         let listed = process::capture(command)?.text;
         let needed: BTreeSet<&str> = listed.split_whitespace().collect();
-        Ok(doubtful.into_iter().filter(|name| needed.contains(name.as_str())).collect())
+        let (missing, others): (Doubtful, Doubtful) =
+            doubtful.into_iter().partition(|(name, _)| needed.contains(name.as_str()));
+        let stopped: BTreeSet<String> = missing.values().flatten().cloned().collect();
+        let alternatives = others.into_iter().filter(|(_, sources)| !sources.is_disjoint(&stopped));
+        let language = |line: &&str| if line.ends_with(".c") { Language::C } else { Language::Cxx };
+        Ok(Headers {
+            missing: missing.into_keys().collect(),
+            alternatives: alternatives.map(|(name, _)| name).collect(),
+            languages: compiles.iter().map(language).collect(),
+        })
     }
 
     fn missing_libraries(&self, attempt: &Attempt, target: &Target) -> Result<BTreeSet<String>> {
@@ -183,14 +210,20 @@ impl Commands {
     }
 
     /// The searches that would have to succeed for these commands to work.
-    pub fn unmet(&self, attempt: &Attempt, reached: &[Reached], target: &Target) -> Result<Vec<Reached>> {
+    pub fn unmet(
+        &self,
+        attempt: &Attempt,
+        reached: &[Reached],
+        headers: &Headers,
+        target: &Target,
+    ) -> Result<Vec<Reached>> {
         let is_used = |search: &&Reached| {
             search.lookup.variable.as_ref().is_some_and(|name| self.text.contains(&format!("{name}-NOTFOUND")))
         };
         let all = reached.iter().flat_map(|search| [search].into_iter().chain(&search.parts));
         let mut unmet: Vec<Reached> = all.filter(|search| !search.is_met).filter(is_used).cloned().collect();
         for (kind, names) in [
-            (Sought::Header, self.missing_headers(attempt)?),
+            (Sought::Header, headers.missing.clone()),
             (Sought::Library, Vec::from_iter(self.missing_libraries(attempt, target)?)),
             (Sought::Program, Vec::from_iter(self.missing_programs(&attempt.sandbox))),
         ] {

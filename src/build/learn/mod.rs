@@ -5,9 +5,11 @@ mod bare;
 pub mod complaints;
 mod downloads;
 mod failure;
+mod headers;
 mod portable;
 mod products;
 mod supply;
+pub mod unrunnable;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -47,6 +49,8 @@ pub struct Learner<'a> {
     supplier: Supplier<'a>,
     /// What earlier compiles did not find.
     missed: &'a BTreeSet<(Sought, String)>,
+    /// The optional dependencies that the sources turn out to need.
+    needed: BTreeSet<String>,
     /// The recipe before a change that may do no good, and the error that it was meant to end, if any.
     before_trial: Option<(Recipe, Option<String>)>,
     /// The recipe before a package was added in the hope that a download stops, and that download.
@@ -72,6 +76,7 @@ impl<'a> Learner<'a> {
             upstream,
             supplier,
             missed: &order.request.carried.lessons.missed,
+            needed: BTreeSet::new(),
             before_trial: None,
             before_search: None,
             before_switch: None,
@@ -123,8 +128,8 @@ impl<'a> Learner<'a> {
             };
             let described = self.upstream.declared.values().filter(is_about_it).map(|option| option.name.as_str());
             let is_switched_on = chosen.chain(named).chain(described).any(is_on);
-            let is_wanted =
-                search.lookup.required || recipe.wishes.contains(&name) || is_switched_on || always.contains(&name);
+            let is_named = recipe.wishes.contains(&name) || self.needed.contains(&name) || always.contains(&name);
+            let is_wanted = search.lookup.required || is_switched_on || is_named;
             if is_wanted && !recipe.unwished.contains(&name) {
                 has_added |= self.supplier.supply(recipe, search)?;
             }
@@ -175,7 +180,8 @@ impl<'a> Learner<'a> {
         {
             return Ok(true);
         }
-        let unmet = commands.unmet(attempt, reached, &recipe.target)?;
+        let headers = commands.headers(attempt)?;
+        let unmet = commands.unmet(attempt, reached, &headers, &recipe.target)?;
         if commands.hands_hip_to_gcc(&unmet) && self.supplier.compile_with_hip(recipe)? {
             return Ok(true);
         }
@@ -184,7 +190,10 @@ impl<'a> Learner<'a> {
         for search in unmet.iter().cloned().chain(missed) {
             has_added |= self.supplier.supply(recipe, &search)?;
         }
-        if has_added || unmet.iter().any(|search| self.avoid_library(recipe, &search.lookup)) {
+        if has_added
+            || unmet.iter().any(|search| self.avoid_library(recipe, &search.lookup))
+            || self.find_headers(recipe, reached, &headers)?
+        {
             return Ok(true);
         }
         reached.iter().filter(|search| search.is_met).try_for_each(|search| self.supplier.declare(recipe, search))?;

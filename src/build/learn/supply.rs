@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 
 use crate::build::Order;
 use crate::cache::Context;
 use crate::cmake::listing::Listing;
-use crate::deps::{self, Lookup, Providers, Reached, Table};
+use crate::deps::{self, Lookup, Provider, Providers, Reached, Table};
 use crate::distro::{Format, Target};
 use crate::profile::Sought;
 use crate::recipe::{Dependency, Recipe};
@@ -58,33 +58,58 @@ impl<'a> Supplier<'a> {
         })
     }
 
-    fn in_archive(&mut self, lookup: &Lookup) -> Result<Option<Dependency>> {
+    /// The first of a search's names that the archive has, if gpack's table is silent.
+    fn provider(&mut self, lookup: &Lookup) -> Result<Option<(String, Provider)>> {
         if self.table.entry_of(lookup).is_some() {
             return Ok(None);
         }
         let suffixes = lookup.suffixes.iter().filter(|_| lookup.kind == Sought::Header);
         let below = suffixes.map(|suffix| format!("{}/{}", suffix.trim_start_matches("include/"), lookup.names[0]));
-        for name in &lookup.names.iter().cloned().chain(below).collect::<Vec<_>>() {
-            let Some(provider) = self.providers.find(lookup.kind, name)? else { continue };
-            let target = &self.order.target;
-            let packages = match target.format {
-                Format::Deb => Some(provider.package.clone()),
-                Format::Rpm => deps::rpm_capability(lookup.kind, name).or(provider.rpm_capability),
-            };
-            let packages = packages.ok_or_else(|| {
-                anyhow::anyhow!(
-                    "the build needs {name}, which Debian has in {}; name the package of {} under `define-dependencies` in a profile",
-                    provider.package,
-                    target.label()
-                )
-            })?;
-            return Ok(Some(Dependency {
-                packages: vec![packages],
-                in_root: Some(vec![provider.package]),
-                sought: Some(name.clone()),
-            }));
+        for name in lookup.names.iter().cloned().chain(below) {
+            if let Some(provider) = self.providers.find(lookup.kind, &name)? {
+                return Ok(Some((name, provider)));
+            }
         }
         Ok(None)
+    }
+
+    fn dependency(&self, kind: Sought, name: String, provider: Provider) -> Result<Dependency> {
+        let target = &self.order.target;
+        let package = match target.format {
+            Format::Deb => Some(provider.package.clone()),
+            Format::Rpm => deps::rpm_capability(kind, &name).or(provider.rpm_capability),
+        };
+        let package = package.with_context(|| {
+            format!(
+                "the build needs {name}, which Debian has in {}; name the package of {} under `define-dependencies` in a profile",
+                provider.package,
+                target.label()
+            )
+        })?;
+        Ok(Dependency { packages: vec![package], in_root: Some(vec![provider.package]), sought: Some(name) })
+    }
+
+    fn in_archive(&mut self, lookup: &Lookup) -> Result<Option<Dependency>> {
+        self.provider(lookup)?.map(|(name, provider)| self.dependency(lookup.kind, name, provider)).transpose()
+    }
+
+    /// Where the packages for a search have a header, if they do.
+    pub fn home_of(&mut self, lookup: &Lookup, header: &str) -> Result<Option<String>> {
+        let known = self.known(lookup).and_then(|known| known.in_root).unwrap_or_default();
+        let packages = known.into_iter().chain(self.provider(lookup)?.map(|(_, provider)| provider.package));
+        packages.map(|package| self.providers.home_of(&package, header)).find_map(Result::transpose).transpose()
+    }
+
+    /// Adds the package that has a header in a directory of its own. Returns that directory.
+    pub fn provide_nested(&mut self, recipe: &mut Recipe, header: &str) -> Result<Option<String>> {
+        let is_nested = |home: &String| home != "/usr/include" && !home.contains("-linux-");
+        if let Some(home) = self.home_of(&Reached::unmet(Sought::Header, header).lookup, header)? {
+            return Ok(Some(home).filter(is_nested));
+        }
+        let Some(provider) = self.providers.find_nested(header)? else { return Ok(None) };
+        let Some(home) = self.providers.home_of(&provider.package, header)?.filter(is_nested) else { return Ok(None) };
+        recipe.add_dependency(self.dependency(Sought::Header, header.to_owned(), provider)?);
+        Ok(Some(home))
     }
 
     /// Adds what gpack's table has for a search. Returns whether that is new.

@@ -1,0 +1,33 @@
+//! Headers and tests that need more than upstream's CMake says.
+
+use crate::mending::{INSTALL, tongs};
+
+#[test]
+fn a_header_is_found_in_its_packages_directory_or_through_an_optional_search() {
+    let desk = tongs(&format!(
+        "find_package(ZLIB)\nif(ZLIB_FOUND)\nadd_compile_definitions(HAS_ZLIB)\nendif()\nfind_package(BZip2)\n\
+         include_directories(third_party/stb)\n{INSTALL}"
+    ));
+    desk.append(
+        "tongs-1.0/tongs.cpp",
+        "#ifdef HAS_ZLIB\n#include <zlib.h>\n#else\n#include <bundled_squeezer.h>\n#endif\n#include <stb_image.h>\n",
+    );
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    let (control, rules) = (desk.read("out/debian/control"), desk.read("out/debian/rules"));
+    assert!(control.contains("zlib1g-dev") && control.contains("libstb-dev") && !control.contains("bz2"), "{control}");
+    assert!(rules.contains("DEB_CXXFLAGS_MAINT_APPEND = -idirafter/usr/include/stb\n"), "{rules}");
+    assert!(!rules.contains("DEB_CFLAGS_MAINT_APPEND"), "{rules}");
+}
+
+#[test]
+fn tests_that_lack_a_device_are_left_out_but_not_those_that_show_a_fault() {
+    let test = |name: &str, script: &str| format!("add_test(NAME {name} COMMAND sh -c \"{script}\")\n");
+    let (sees, holds) = (test("sees", "echo No OpenCL platforms && false"), test("holds", "echo 3 not found && false"));
+    let desk = tongs(&format!("enable_testing()\n{sees}{holds}{INSTALL}"));
+    desk.sh("mv tongs-1.0 pliers-1.0");
+    desk.gpack("build pliers-1.0 --no-lint --out out").exits(1).says("upstream's tests fail");
+    desk.replace("pliers-1.0/CMakeLists.txt", "found && false", "found");
+    desk.gpack("build pliers-1.0 --no-lint --out out").exits(0).says("a builder lacks what these tests need: sees");
+    desk.gpack("emit pliers-1.0 --out out").exits(0);
+    assert!(desk.read("out/debian/rules").contains("-E '^(sees)$$'"));
+}
