@@ -137,10 +137,20 @@ impl Toolchain {
         self.generations.values().any(|chips| family(chips) == family(architecture))
     }
 
+    fn architectures_of(&self, sdk: &Sdk) -> Option<&Architectures> {
+        let is_older = |(since, _): &(&String, &Architectures)| version_key(since) <= version_key(&sdk.version);
+        self.architectures.iter().rfind(is_older).map(|(_, known)| known)
+    }
+
+    /// The number of the oldest NVIDIA architecture that an SDK compiles for.
+    pub fn oldest_capability(&self, sdk: &Sdk) -> Option<u32> {
+        let supported = self.architectures_of(sdk)?.supported.split(' ');
+        supported.filter_map(|architecture| Some(capability(architecture, "sm_")?.0)).min()
+    }
+
     /// The architectures asked for, checked against the SDK, or else its default ones.
     pub fn choose(&self, sdk: &Sdk, asked: &[String]) -> Result<Vec<String>> {
-        let is_older = |(since, _): &(&String, &Architectures)| version_key(since) <= version_key(&sdk.version);
-        let Some((_, known)) = self.architectures.iter().rfind(is_older) else {
+        let Some(known) = self.architectures_of(sdk) else {
             bail!("profiles/toolchains.yaml lists no architectures for {} {}", self.title, sdk.version);
         };
         let asked: Vec<String> = asked.iter().filter(|architecture| self.owns(architecture)).cloned().collect();

@@ -57,8 +57,9 @@ pub struct About {
 fn readme_in(directory: &Path) -> Option<String> {
     let names = files::names(directory).ok().filter(|_| !directory.is_symlink())?;
     let readmes = names.into_iter().filter(|name| name.to_lowercase().contains("readme"));
-    // `README-extras.txt` is about a part.
-    text::read_unless_link(&directory.join(readmes.min_by_key(|name| name.split('.').next().map(str::len))?))
+    // `README-extras.txt` is about a part, and `README.ja.md` is a translation.
+    let plainest = readmes.min_by_key(|name| (name.split('.').next().map(str::len), name.matches('.').count() > 1))?;
+    text::read_unless_link(&directory.join(plainest))
 }
 
 /// The paragraph of the README that says what the project is, or else the first that is prose.

@@ -1,9 +1,9 @@
-//! The patches for a profile's `edit`: subdirectories, targets and flags that the build does without, and includes that sources lack.
+//! The patches for a profile's `edit`: subdirectories, targets, flags and GPUs that the build does without, and includes that sources lack.
 
 use anyhow::{Result, ensure};
 
 use super::rewrite::{self, Rewritten};
-use super::{flags, guess};
+use super::{architectures, flags, guess};
 use crate::cmake::listing::{LISTS, Listing, Statement};
 use crate::patch::{Patch, Tree};
 use crate::profile::{Edits, Mend};
@@ -12,13 +12,14 @@ use crate::{includes, text};
 const SUBDIRECTORIES: &str = "subdirectories";
 const FLAGS: &str = "flags";
 const INCLUDES: &str = "includes";
+const ARCHITECTURES: &str = "cuda-architectures";
 
 type Step = fn(&Edits, &Tree, &Listing) -> Result<Rewritten>;
 
 /// Whether a patch is one that gpack writes anew for each release.
 pub fn is_generated(patch: &str) -> bool {
     Mend::of_patch(patch).is_some()
-        || [SUBDIRECTORIES, FLAGS, INCLUDES].map(rewrite::patch_name).iter().any(|name| name == patch)
+        || [SUBDIRECTORIES, FLAGS, INCLUDES, ARCHITECTURES].map(rewrite::patch_name).iter().any(|name| name == patch)
 }
 
 /// What `edit.subdirectories` calls an `add_subdirectory`.
@@ -44,6 +45,7 @@ impl Edits {
         for (file, headers) in &other.includes {
             self.includes.entry(file.clone()).or_default().extend(headers.iter().cloned());
         }
+        self.oldest_cuda_architecture = self.oldest_cuda_architecture.max(other.oldest_cuda_architecture);
         self.dropped_flags.extend(other.dropped_flags.iter().cloned());
         for (language, flags) in &other.added_flags {
             self.added_flags.entry(*language).or_default().extend(flags.iter().cloned());
@@ -56,6 +58,7 @@ impl Edits {
         rest.subdirectories.retain(|directory, _| !given.subdirectories.contains_key(directory));
         rest.targets.retain(|target| !given.targets.contains(target));
         rest.includes.retain(|file, headers| given.includes.get(file) != Some(headers));
+        rest.oldest_cuda_architecture.take_if(|oldest| given.oldest_cuda_architecture == Some(*oldest));
         rest.dropped_flags.retain(|flag| !given.dropped_flags.contains(flag));
         rest.added_flags.retain(|language, flags| given.added_flags.get(language) != Some(flags));
         rest
@@ -74,7 +77,10 @@ impl Edits {
             .then(|| format!("{} taken out: packages run on every CPU of their kind", text::list(&self.dropped_flags)));
         let added =
             self.flag_variables().map(|(variable, flags)| format!("{variable} gets {flags}. {}", self.flags_reason()));
-        subdirectories.chain(targets).chain(includes).chain(dropped).chain(added).collect()
+        let raised = self
+            .oldest_cuda_architecture
+            .map(|oldest| format!("sm_{oldest} takes the place of older GPUs: the toolkit has dropped them"));
+        subdirectories.chain(targets).chain(includes).chain(dropped).chain(added).chain(raised).collect()
     }
 
     fn check(&self) -> Result<()> {
@@ -101,11 +107,12 @@ impl Edits {
         let replaced = listing.statements.iter().filter(|statement| replacement(statement).is_some());
         let mut replaced = rewrite::statements(tree, replaced, replace)?;
         let top = text::resolve_in_tree(&guess::cmake_directory(listing), LISTS);
-        for name in &self.targets {
-            let rule =
-                format!("\nif(TARGET {name})\n  set_property(TARGET {name} PROPERTY EXCLUDE_FROM_ALL ON)\nendif()\n");
+        let rule = |name: &String| {
+            format!("\nif(TARGET {name})\n  set_property(TARGET {name} PROPERTY EXCLUDE_FROM_ALL ON)\nendif()\n")
+        };
+        if !self.targets.is_empty() {
             let written = tree.read(&top)?.unwrap_or_default().bytes;
-            replaced.entry(top.clone()).or_insert(written).extend(rule.bytes());
+            replaced.entry(top).or_insert(written).extend(self.targets.iter().map(rule).flat_map(String::into_bytes));
         }
         Ok(replaced)
     }
@@ -125,6 +132,13 @@ impl Edits {
         })
     }
 
+    fn without_old_gpus(&self, tree: &Tree, listing: &Listing) -> Result<Rewritten> {
+        let Some(oldest) = self.oldest_cuda_architecture else { return Ok(Rewritten::new()) };
+        rewrite::statements(tree, listing.statements.iter(), |statement, written| {
+            architectures::raised(&statement.command, written, oldest)
+        })
+    }
+
     /// Hands each patch to `apply`, since the next is for the tree that this one leaves.
     pub fn patch(
         &self,
@@ -136,8 +150,9 @@ impl Edits {
         let with_includes = |edits: &Self, tree: &Tree, _: &Listing| {
             rewrite::files(tree, edits.includes.keys(), |file, source| includes::with(source, &edits.includes[file]))
         };
-        let steps: [(&str, &str, Step); 3] = [
+        let steps: [(&str, &str, Step); 4] = [
             (FLAGS, "Do not compile for more than the baseline CPU", Self::without_flags),
+            (ARCHITECTURES, "Do not compile for GPUs that the CUDA toolkit has dropped", Self::without_old_gpus),
             (
                 SUBDIRECTORIES,
                 "Do without subdirectories and targets that are absent or cannot be built",

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::{Define, Dependency, Feature, Gpu, Recipe, Request, Value};
+use super::{Define, Dependency, Feature, Gpu, Recipe, Request, Value, architectures};
 use crate::cmake::listing::{Listing, Place, dispensable};
 use crate::cmake::options::truth;
 use crate::text;
@@ -85,6 +85,16 @@ impl Recipe {
             ..Feature::default()
         });
         Ok(true)
+    }
+
+    /// Raises upstream's CUDA architectures, if `told` names one that the toolkit has dropped. Returns whether that is new.
+    pub fn drop_old_gpus(&mut self, told: &str) -> bool {
+        let oldest = self.gpus().find_map(|gpu| gpu.toolchain.oldest_capability(&gpu.sdk));
+        let oldest = oldest.filter(|oldest| architectures::names_older(told, *oldest));
+        let raised = &mut self.profile.edit.oldest_cuda_architecture;
+        let is_new = oldest > *raised;
+        *raised = oldest.max(*raised);
+        is_new
     }
 
     /// What gpack has decided by itself, each with its reason.

@@ -1,6 +1,7 @@
 //! A profile resolved against one release, one target and the command line. It has no conditions left.
 
 mod about;
+pub mod architectures;
 mod define;
 pub mod edits;
 mod features;

@@ -6,6 +6,7 @@ use crate::mending::{INSTALL, tongs};
 fn a_header_is_found_in_its_packages_directory_or_through_an_optional_search() {
     let desk = tongs(&format!(
         "find_package(ZLIB)\nif(ZLIB_FOUND)\nadd_compile_definitions(HAS_ZLIB)\nendif()\nfind_package(BZip2)\n\
+         find_library(NODES numa)\nmark_as_advanced(NODES)\ntarget_link_libraries(tongs PRIVATE ${{NODES}})\n\
          include_directories(third_party/stb)\n{INSTALL}"
     ));
     desk.append(
@@ -14,7 +15,8 @@ fn a_header_is_found_in_its_packages_directory_or_through_an_optional_search() {
     );
     desk.gpack("emit tongs-1.0 --out out").exits(0);
     let (control, rules) = (desk.read("out/debian/control"), desk.read("out/debian/rules"));
-    assert!(control.contains("zlib1g-dev") && control.contains("libstb-dev") && !control.contains("bz2"), "{control}");
+    assert!(["zlib1g-dev", "libstb-dev", "libnuma-dev"].iter().all(|name| control.contains(name)), "{control}");
+    assert!(!control.contains("bz2"), "{control}");
     assert!(rules.contains("DEB_CXXFLAGS_MAINT_APPEND = -idirafter/usr/include/stb\n"), "{rules}");
     assert!(!rules.contains("DEB_CFLAGS_MAINT_APPEND"), "{rules}");
 }

@@ -78,6 +78,7 @@ fn a_build_type_a_location_and_a_version_are_given_where_upstream_insists() {
 fn the_readme_is_read_past_its_heading_and_its_news() {
     let desk = tongs(INSTALL);
     desk.sh("rm tongs-1.0/README");
+    desk.write("tongs-1.0/docs/README.de.md", "Tongs ist eine Zange fuer heisse Zahlen.\n");
     desk.write(
         "tongs-1.0/docs/README.md",
         "Tongs\n=====\nThe mailing list has moved to a new server.\n\nAbout\n-----\nTongs is a holder of hot numbers.\n",

@@ -98,6 +98,13 @@ impl Commands {
         fixed.any(|line| values(line, " -o ").any(|object| members.contains(object)))
     }
 
+    /// The commands that compile CUDA, and the scripts in which FindCUDA keeps its own.
+    pub fn of_nvcc(&self, sandbox: &Sandbox) -> String {
+        let direct = self.text.lines().filter(|line| line.contains("nvcc ")).map(str::to_owned);
+        let scripts = values(&self.text, " -P ").filter(|script| script.contains("_generated_"));
+        direct.chain(scripts.filter_map(|script| text::read_unless_link(&sandbox.outside(script)))).collect()
+    }
+
     pub fn runs_clang(&self) -> bool {
         let compilers =
             self.text.lines().filter(|line| COMPILE.is_match(line)).flat_map(|line| line.split(' ').take(2));

@@ -137,7 +137,11 @@ pub fn of_compile(output: &str, tree: &Path, known: &Lessons, recipe: &Recipe) -
     for made in failed {
         let directory = dispensable(made).filter(|directory| tree.join(directory).join(LISTS).is_file());
         let object = made.split_once("CMakeFiles/").and_then(|(_, rest)| rest.split_once(".dir/"));
-        match (directory, object.filter(is_dispensable)) {
+        // A program that does not link is mostly named as its target is.
+        let mut words = text::base_name(made).split(['_', '-']);
+        let linked = words.find(|word| !made.contains('.') && dispensable(word).is_some());
+        let linked = linked.map(|word| (text::base_name(made), word));
+        match (directory, object.or(linked).filter(is_dispensable)) {
             (Some(directory), _) => drop(lessons.edits.subdirectories.entry(directory.to_owned()).or_default()),
             (None, Some((target, _))) => drop(lessons.edits.targets.insert(target.to_owned())),
             (None, None) => return known.clone(),

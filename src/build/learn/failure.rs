@@ -20,7 +20,9 @@ pub fn errors(output: &str) -> String {
     let indented = |block: &str| {
         let (first, rest) = block.split_once('\n').unwrap_or((block, ""));
         let goes_on = |line: &&str| {
-            line.is_empty() || line.starts_with([' ', 'P']) || line.starts_with("Call Stack") || !line.contains(' ')
+            line.starts_with([' ', 'P'])
+                || line.starts_with("Call Stack")
+                || !line.trim_end_matches(" (ADVANCED)").contains(' ')
         };
         format!("{first} {}", rest.lines().take_while(goes_on).collect::<Vec<_>>().join(" "))
     };
@@ -134,6 +136,7 @@ impl Learner<'_> {
         let asks_for_hipcc = error.contains("hipcc") && error.to_lowercase().contains("compiler");
         if has_changed
             || (asks_for_hipcc && self.supplier.compile_with_hip(recipe)?)
+            || recipe.drop_old_gpus(error)
             || point_at_module(recipe, attempt, error)
             || self.avoid_downloads(recipe, attempt, reached)?
         {

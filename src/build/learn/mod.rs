@@ -161,6 +161,7 @@ impl<'a> Learner<'a> {
         if recipe.asks_for("WERROR") {
             recipe.profile.mend.remove(&Mend::Werror);
         }
+        recipe.drop_old_gpus(&commands.of_nvcc(&attempt.sandbox));
         portable::keep_to_baseline(recipe, configured, self.upstream.declared);
         if recipe.layout.needs_run_paths(&configured.installed) {
             recipe.guessed.retain(|(define, _)| define.name != SKIP_RUN_PATHS);
