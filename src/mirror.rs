@@ -40,6 +40,10 @@ fn of_host() -> Result<Option<String>> {
     }
     let mut command = Command::new("apt-get");
     command.args(["indextargets", "--no-release-info", "--format", "$(REPO_URI) $(RELEASE) $(COMPONENT)"]);
+    // apt would first read every package that it knows, which takes half a second where it keeps no cache.
+    for setting in ["Cache::pkgcache=", "Cache::srcpkgcache=", "State::Lists=/nonexistent", "State::Status=/dev/null"] {
+        command.arg("-o").arg(format!("Dir::{setting}"));
+    }
     let listed = process::capture(command)?.text;
     // Other vendors' repositories borrow Debian's suite names, but not this path.
     let is_debian = |uri: &str, suite: &str| {
@@ -53,7 +57,7 @@ fn of_host() -> Result<Option<String>> {
 
 /// The `sources.list` lines of `kind` for a release and its backports.
 pub fn sources(kind: &str, release: &Release) -> Result<Vec<String>> {
-    // Asking apt takes a tenth of a second, and every use of a root needs the answer.
+    // Every use of a root needs the answer.
     static CHOSEN: OnceLock<String> = OnceLock::new();
     let mirror = match CHOSEN.get().cloned().or(std::env::var("GPACK_MIRROR").ok().filter(|mirror| !mirror.is_empty()))
     {

@@ -135,7 +135,8 @@ impl Packager for Debian {
         let build = tree.join(build_directory(recipe));
         ensure_real(&build)?;
         fileapi::ask(&build)?;
-        Ok(sandbox.command(&recipe.name, &["make", "-f", "debian/rules", "survey"]))
+        // Without its variables, make would start dpkg-architecture once for each of them.
+        Ok(sandbox.command(&recipe.name, &["dpkg-architecture", "--command", "make", "-f", "debian/rules", "survey"]))
     }
 
     fn source_package(&self, site: &Site<'_>, packaging: &FileSet) -> Result<Vec<PathBuf>> {

@@ -12,7 +12,7 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w.{}$]+"));
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[2-9]\.?\d$"));
 /// The name of a variable or property whose bare numbers, such as `35` or `3.5`, are architectures.
 static LIST: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)(cuda|gpu|nv|sm)\w*(arch|gencode)|(^|_)(cc_list|sms)(_|$)|compute_?capabilit"));
+    LazyLock::new(|| pattern(r"(?i)(cuda|gpu|nv|sm)(\w*_)?(arch|gencode)|(^|_)(cc_list|sms)(_|$)|compute_?capabilit"));
 
 /// Whether nvcc is told, or complains of being told, to compile for something older.
 pub fn names_older(text: &str, oldest: u32) -> bool {
