@@ -53,7 +53,25 @@ static USE_LINK_PATH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?<property>INSTALL_RPATH_USE_LINK_PATH +)"?(?i:on|true|yes|1)\b"?"#));
 static FOREIGN_RUN_PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"-Wl,-rpath,(\S*:)?/usr/lib"));
 static OWN_PREFIX: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\W*(?i:set)\s*\(\s*CMAKE_INSTALL_PREFIX\s"));
+/// A destination that takes no heed of the prefix.
+static BESIDE_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?x)(?<before>(?:(?<kind>RUNTIME|LIBRARY|ARCHIVE)\s+)? DESTINATION\s+"?) (?:\$\{\w*(?:BINARY|SOURCE)_DIR\}|/usr/local)
+        (?:/(?<top>bin|include|lib|share)(?:32|64)?\b)? (?<rest>[^\s")]*)"#,
+    )
+});
 static OTHER_SYSTEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(WIN32|MSVC|APPLE|ANDROID|MINGW)( AND .*)?$"));
+
+fn below_prefix(found: &Captures<'_>) -> String {
+    let [top, kind] = ["top", "kind"].map(|group| found.name(group).map(|found| found.as_str()));
+    let directory = match top.or(kind) {
+        Some("lib" | "LIBRARY" | "ARCHIVE") => "${CMAKE_INSTALL_LIBDIR}",
+        Some("RUNTIME") => "bin",
+        Some(directory) => directory,
+        None => return found[0].to_owned(),
+    };
+    format!("{}{directory}{}", &found["before"], top.map_or("", |_| &found["rest"]))
+}
 
 impl Mend {
     pub const ALL: [Self; 10] = [
@@ -122,6 +140,7 @@ impl Mend {
             }
             Self::LinkPaths => USE_LINK_PATH.replace_all(written, "${property}OFF"),
             Self::Prefix if OWN_PREFIX.is_match(written) => rewrite::commented_out(written, "").into(),
+            Self::Prefix if command == "install" => BESIDE_PREFIX.replace_all(written, below_prefix),
             _ => written.into(),
         }
         .into_owned()
@@ -181,11 +200,14 @@ pub fn needed(
         let is_in_lib = ["/usr/lib/", "/usr/lib32/", "/usr/lib64/"].iter().any(|top| file.path.starts_with(top));
         is_for_linker && is_in_lib && text::below(&file.path, &layout.library_directory()).is_none()
     };
+    let is_beside_prefix = |file: &Installed| {
+        file.path.starts_with("/usr/local/") || !["/usr/", "/etc/"].iter().any(|top| file.path.starts_with(top))
+    };
     let is_needed = |mend: &Mend| match mend {
         Mend::LibraryDirectory => installed.iter().any(is_astray) || configured.origins.iter().any(is_misfiled),
         Mend::RunPaths => configured.has_run_path_flags && !layout.needs_run_paths(installed),
         Mend::LinkPaths => layout.needs_run_paths(installed) && FOREIGN_RUN_PATH.is_match(commands),
-        Mend::Prefix => configured.prefix != "/usr",
+        Mend::Prefix => configured.prefix != "/usr" || installed.iter().any(is_beside_prefix),
         Mend::Headers => lacks_headers,
         Mend::PkgConfig => has_wrong_template,
         Mend::InstallRules => installed.is_empty(),

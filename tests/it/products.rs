@@ -1,7 +1,7 @@
 //! What gets built and where it is installed, when upstream's defaults do not suit a package.
 
 use crate::mending::{INSTALL, tongs};
-use crate::support::Desk;
+use crate::support::{Desk, libdir};
 
 fn planned_files(desk: &Desk) -> String {
     desk.gpack("plan tongs-1.0 --format json").exits(0).json()["packages"].to_string()
@@ -31,6 +31,17 @@ fn upstreams_own_prefix_and_link_paths_give_way() {
     desk.gpack("emit tongs-1.0 --out out").exits(0);
     assert_eq!(desk.read("out/debian/patches/series"), "gpack-link-paths.patch\ngpack-prefix.patch\n");
     assert!(desk.read("out/debian/patches/gpack-prefix.patch").contains("+# set(CMAKE_INSTALL_PREFIX\n+#   $"));
+}
+
+#[test]
+fn what_upstream_installs_beside_the_prefix_goes_below_it() {
+    let desk = tongs(
+        "install(TARGETS tongs LIBRARY DESTINATION \"${CMAKE_BINARY_DIR}/out\")\n\
+         install(FILES include/tongs.h DESTINATION /usr/local/include/tongs)",
+    );
+    let files = planned_files(&desk);
+    assert!(files.contains(&format!("\"{}/libtongs.so.1\"", libdir())), "{files}");
+    assert!(files.contains("\"/usr/include/tongs/tongs.h\""), "{files}");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::unincluded;
 use crate::cmake::listing::{LISTS, dispensable};
 use crate::deps::Reached;
 use crate::profile::{Language, Sought};
@@ -27,26 +28,6 @@ const OF_COMPILE: [(Sought, &str); 5] = [
 const OF_CONFIGURE: [(Sought, &str); 2] = [
     (Sought::Library, r#"references the file "[^"]*/lib([\w+-]+)\.(?:so|a)\b"#),
     (Sought::Program, r#"references the file "[^"]*/bin/([\w.+-]+)""#),
-];
-/// GCC's advice, and the errors about standard types for which it or Clang gives none.
-const LACKS_HEADER: [&str; 3] = [
-    r"note: .*(?:is defined in header|include) .<(?<header>[\w./]+)>.",
-    r"error: .*std::(?<header>array|atomic|deque|list|map|optional|set|tuple|unordered_map|vector)<.*incomplete type",
-    r"error: (?:no (?:member|template) named '|implicit instantiation of undefined template 'std::)(?<header>array|atomic|optional|tuple|vector)(?:<|' in namespace 'std')",
-];
-
-/// The errors about names that differ from their header's, for which it gives none either.
-const LACKS_NAME: [(&str, &str); 4] = [
-    (
-        "cstdint",
-        r"error: .(?:std::)?u?int\w+_t. (?:has not been declared|does not name a type|in namespace .std. does not)",
-    ),
-    ("stdint.h", r"error: unknown type name .u?int\w+_t."),
-    ("limits", r"error: .numeric_limits. (?:was not declared|is not a member of .std.)"),
-    (
-        "algorithm",
-        r"error: .(?:(?:all|any|none)_of|(?:copy|count|find|remove)_if|for_each|(?:max|min)_element|reverse|(?:stable_)?sort|transform). is not a member of .std.",
-    ),
 ];
 
 /// What compilers used to accept, and the flag with which they still do. Faults that can cut a pointer short stay errors.
@@ -93,7 +74,7 @@ pub fn named_headers(error: &str) -> Vec<Reached> {
 
 /// The file of the source that a compiler's message is about. The build ran in a copy of `tree`.
 fn source_of(message: &str, tree: &Path) -> Option<String> {
-    let path = text::resolve("", message.split_once(':')?.0);
+    let path = text::resolve("", message.split_once([':', '('])?.0);
     let tails = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
     tails.filter(|_| !path.starts_with("/usr/")).find(|tail| tree.join(tail).is_file()).map(str::to_owned)
 }
@@ -102,19 +83,16 @@ fn source_of(message: &str, tree: &Path) -> Option<String> {
 pub fn of_compile(output: &str, tree: &Path, known: &Lessons, recipe: &Recipe) -> Lessons {
     let mut lessons = known.clone();
     lessons.missed.extend(missed_by_compile(output));
-    let (ways, mut previous) = (LACKS_HEADER.map(pattern), "");
-    let by_name = LACKS_NAME.map(|(header, error)| (header, pattern(error)));
+    let mut previous = "";
     for line in output.lines() {
-        let for_name =
-            || by_name.iter().find(|(_, error)| error.is_match(line)).map(|(header, _)| (*header).to_owned());
-        let header = ways.iter().find_map(|way| Some(way.captures(line)?["header"].to_owned())).or_else(for_name);
         // GCC gives the same advice with mere warnings.
-        let header = header.filter(|_| line.contains("error: ") || previous.contains("error: "));
+        let header = unincluded::header(line).filter(|_| line.contains("error: ") || previous.contains("error: "));
         match header.map(|header| (header, source_of(line, tree))) {
             Some((header, Some(file))) => drop(lessons.edits.includes.entry(file).or_default().insert(header)),
             // No patch reaches a generated source.
             Some((header, None)) => {
-                let language = if header.ends_with(".h") { Language::C } else { Language::Cxx };
+                let language =
+                    if header.ends_with(".h") && !header.starts_with("thrust/") { Language::C } else { Language::Cxx };
                 lessons.edits.added_flags.entry(language).or_default().insert(format!("--include={header}"));
             }
             None => {}

@@ -9,6 +9,7 @@ mod headers;
 mod portable;
 mod products;
 mod supply;
+mod unincluded;
 pub mod unrunnable;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -94,7 +95,7 @@ impl<'a> Learner<'a> {
             *recipe = before;
             return Ok(true);
         }
-        self.supplier.follow_llvm(&attempt.cache);
+        self.supplier.begin_round(&attempt.cache);
         let has_module = |name: &str| attempt.has_library_file(&recipe.target, &format!("pkgconfig/{name}.pc"));
         let reached = deps::reached(&attempt.calls, &attempt.cache, &has_module, self.upstream.listing);
         let has_added = self.add_wanted(recipe, &reached, &attempt.cache)?;

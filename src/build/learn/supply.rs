@@ -1,6 +1,6 @@
 //! Adds to a recipe the package, or the GPU toolchain, that meets one search.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context as _, Result};
 
@@ -20,6 +20,8 @@ pub struct Supplier<'a> {
     project: String,
     builder: Target,
     providers: Providers<'a>,
+    /// The searches that have got something since the last configure, which may be all that they need.
+    just_supplied: BTreeSet<(Sought, String)>,
 }
 
 impl<'a> Supplier<'a> {
@@ -32,11 +34,13 @@ impl<'a> Supplier<'a> {
             project: recipe.name.clone(),
             builder: recipe.target.builder()?,
             providers,
+            just_supplied: BTreeSet::new(),
         })
     }
 
-    /// Takes in which LLVM a configure has found. Debian has its version in each of its directories' names.
-    pub fn follow_llvm(&mut self, cache: &BTreeMap<String, String>) {
+    pub fn begin_round(&mut self, cache: &BTreeMap<String, String>) {
+        self.just_supplied.clear();
+        // Debian has LLVM's version in each of its directories' names.
         let major = cache.get("LLVM_DIR").and_then(|path| path.split("llvm-").nth(1)?.split('/').next());
         self.providers.llvm = major.map(str::to_owned);
     }
@@ -128,6 +132,13 @@ impl<'a> Supplier<'a> {
 
     /// Adds the first thing that may meet the search or one of its parts. Returns whether there was any.
     pub fn supply(&mut self, recipe: &mut Recipe, search: &Reached) -> Result<bool> {
+        let key = (search.lookup.kind, search.lookup.names[0].clone());
+        let is_supplied = self.just_supplied.contains(&key) || self.add_next(recipe, search)?;
+        self.just_supplied.extend(is_supplied.then_some(key));
+        Ok(is_supplied)
+    }
+
+    fn add_next(&mut self, recipe: &mut Recipe, search: &Reached) -> Result<bool> {
         // A find module asks pkg-config for hints, and looks for programs that it can do without.
         let mut parts: Vec<&Lookup> = search.unmet_parts().map(|part| &part.lookup).collect();
         parts.sort_by_key(|part| {
