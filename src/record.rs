@@ -47,7 +47,7 @@ pub struct Subject {
     /// The changes to the source that gpack has found the need for.
     #[serde(default, skip_serializing_if = "Edits::is_empty")]
     pub edits: Edits,
-    /// The tests that have failed for want of what no builder has.
+    /// The tests that have failed for want of something on the builder.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub unrunnable_tests: BTreeSet<String>,
     /// The names of the static libraries that the last compile left without symbols.

@@ -270,7 +270,10 @@ impl Site<'_> {
         let have_tests_failed = output.contains(TESTS_FAILED);
         let lessons = if have_tests_failed {
             let log = files::Content::read(&self.workshop().log("compile")).unwrap_or_default();
-            unrunnable::of_tests(&String::from_utf8_lossy(&log.bytes), &known)
+            let mut lessons = known.clone();
+            let tests = unrunnable::tests(&String::from_utf8_lossy(&log.bytes));
+            lessons.unrunnable_tests.extend(tests.into_iter().filter(|_| recipe.profile.tests.ctest.is_none()));
+            lessons
         } else {
             complaints::of_compile(output, &tree, &known, recipe)
         };

@@ -293,7 +293,8 @@ pub enum Placement {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub struct Tests {
-    /// Run upstream's CTest suite in the package build, if it has one. The default is true.
+    /// Run upstream's CTest suite in the package build, if it has one. By default it runs without the tests that
+    /// have failed for want of something on the builder; `true` runs those too.
     pub ctest: Option<bool>,
     /// The names of CTest tests to leave out. gpack adds those that need a GPU.
     pub skip: Vec<String>,

@@ -139,7 +139,7 @@ pub struct Recipe {
     pub gpu_tests: BTreeSet<String>,
     /// The tests whose programs are no part of the default build.
     pub unbuilt_tests: BTreeSet<String>,
-    /// The tests that an earlier build has seen fail for want of what no builder has.
+    /// The tests that an earlier build has seen fail for want of something on the builder.
     pub unrunnable_tests: BTreeSet<String>,
     /// The target's packages that the headers and the files for build systems need.
     pub development_needs: BTreeSet<String>,
@@ -271,7 +271,9 @@ impl Recipe {
         }
         if profile.may_guess() {
             recipe.guessed = guess::switches(&recipe, upstream)?;
-            recipe.unrunnable_tests.clone_from(&request.carried.lessons.unrunnable_tests);
+            if profile.tests.ctest.is_none() {
+                recipe.unrunnable_tests.clone_from(&request.carried.lessons.unrunnable_tests);
+            }
             recipe.wish(&request.choices, upstream)?;
         }
         recipe.validate()?;

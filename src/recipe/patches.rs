@@ -44,7 +44,7 @@ pub struct Lessons {
     /// What compiles did not find, although configuring had shown no need for it.
     pub missed: BTreeSet<(Sought, String)>,
     pub edits: Edits,
-    /// The tests that have failed for want of what no builder has.
+    /// The tests that have failed for want of something on the builder.
     pub unrunnable_tests: BTreeSet<String>,
 }
 
@@ -58,7 +58,7 @@ impl Lessons {
     /// What is new, in words.
     pub fn since(&self, earlier: &Self) -> Vec<String> {
         let missed = text::list(self.missed.difference(&earlier.missed).map(|(_, name)| name));
-        let missed = (!missed.is_empty()).then(|| format!("the build lacks {missed}"));
+        let missed = (!missed.is_empty()).then(|| format!("the compile lacks {missed}"));
         let known = earlier.edits.in_words();
         let tests = text::list(self.unrunnable_tests.difference(&earlier.unrunnable_tests));
         let tests = (!tests.is_empty()).then(|| format!("a builder lacks what these tests need: {tests}"));

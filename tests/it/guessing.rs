@@ -154,7 +154,7 @@ fn a_header_that_only_the_compile_misses_is_added_and_remembered() {
         "#include <zlib.h>",
         "#define HIDDEN <numa.h>\n#include HIDDEN\n#include <zlib.h>",
     );
-    desk.gpack("build anvil-0.4 --no-lint --out out").exits(0).says("the build lacks numa.h");
+    desk.gpack("build anvil-0.4 --no-lint --out out").exits(0).says("the compile lacks numa.h");
     desk.gpack("emit anvil-0.4 --out out").exits(0).says("added libnuma-dev");
     assert!(desk.read("out/debian/control").contains("libnuma-dev"));
 }

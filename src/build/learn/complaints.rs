@@ -16,12 +16,11 @@ pub const SIGNS: [&str; 7] =
     ["not found", "No such file", "cannot find", "No module named", "error: ", "note: ", "FAILED: "];
 
 const PYTHON_MODULE: (Sought, &str) = (Sought::PythonModule, r"No module named '(\w+)");
-const OF_ENV: (Sought, &str) = (Sought::Program, r"env: \W?([a-z][\w+-]+)\W?: No such file");
 const OF_COMPILE: [(Sought, &str); 5] = [
     (Sought::Header, r"fatal error: '?([\w./+-]+)(?:: No such file|' file not found)"),
     (Sought::Library, r"cannot find -l([\w.+-]+)"),
     (Sought::Program, r"(?m)(?:^|: \W?)([a-z][\w+-]+)\W?:? (?:command )?not found"),
-    OF_ENV,
+    (Sought::Program, r"env: \W?([a-z][\w+-]+)\W?: No such file"),
     PYTHON_MODULE,
 ];
 /// An export can name files that the distribution has put in other packages.
@@ -52,12 +51,6 @@ fn missed(ways: &[(Sought, &str)], output: &str) -> BTreeSet<(Sought, String)> {
 
 pub fn missed_by_compile(output: &str) -> BTreeSet<(Sought, String)> {
     missed(&OF_COMPILE, output)
-}
-
-/// Narrower than for a compile, since a test may say "not found" of anything.
-pub fn missed_by_tests(output: &str) -> BTreeSet<(Sought, String)> {
-    let of_shell = (Sought::Program, r"(?:line |: )\d+: ([a-z][\w+-]+): (?:command )?not found");
-    missed(&[of_shell, OF_ENV, PYTHON_MODULE], output)
 }
 
 pub fn of_configure(output: &str, error: &str) -> Vec<Reached> {
