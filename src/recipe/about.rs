@@ -6,45 +6,32 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result};
 use regex::Regex;
 
-use super::Upstream;
 use super::guess::project_argument;
+use super::{Upstream, summary};
+use crate::cmake::listing::dispensable;
 use crate::files::{self, MIB};
 use crate::profile::Profile;
+use crate::report::Reporter;
 use crate::text::{self, pattern};
 
-const SUMMARY_WIDTH: usize = 56;
 const README_HOMES: [&str; 3] = ["", "docs", ".github"];
-/// A summary that is cut short does not end in these.
-const LEADING_ON: [&str; 20] = [
-    "a", "an", "and", "as", "be", "by", "can", "for", "from", "in", "into", "its", "of", "on", "or", "that", "the",
-    "to", "with", "your",
-];
-const CLAUSE_STARTS: [&str; 6] = [", ", " that ", " which ", " (", " - ", "; "];
-const PHRASE_STARTS: [&str; 10] =
-    [" for ", " with ", " on ", " in ", " using ", " based ", " from ", " by ", " to ", " and "];
-/// A summary keeps at least this many characters.
-const SUMMARY_LEAST: usize = 16;
 /// How far into a README a paragraph may stand, and still introduce the project.
 const LEADING_PARAGRAPHS: usize = 6;
 
-static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])|<[^>]*>|[*`]"));
+static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"!\[[^\]]*\]\([^)]*\)|\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])|<sup>\w*</sup>|<[^>]*>|[*`®™]|\((R|TM)\)")
+});
 static UNDERLINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^.+\n[=~^-]{3,}[ \t]*$"));
+static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^#+ (.+)$|^(.+)\n[=~^-]{3,}[ \t]*$"));
+/// A heading that is about the README, or about a part of it.
+static SECTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)readme|contents|\b(how|what|about|build(ing)?|install\w*|getting|notice|note|status|version)\b|[\[\]?!]",
+    )
+});
 static DEFINITION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^[^.]{0,40}? ((is|provides) (an?|the)|stands for) "));
-static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?ix)^(.{1,60}?\ (is|are|provides|contains|houses|hosts|implements|stands\ for\ [^,]+,)\ |welcome\ to\ )?
-        ((an?|the)\ )?((source\ code|sources?|code)\ (for|of)\ (the\ )?)?",
-    )
-});
-
-/// Praise at the start of a summary, which is the first thing to go.
-static PRAISE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?ix)^(((very|extremely|highly)\ )?(fast|simple|small|tiny|modern|powerful|efficient|flexible|free|light-?weight
-        |easy[\ -]to[\ -]use|open[\ -]source|high[\ -]performance|cross[\ -]platform|performant),?\ (and\ )?)+",
-    )
-});
+static SENTENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\p{L}\S*( \S+){4,}\w\.( |$)"));
 static REPOSITORY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"https://(?:github\.com|gitlab\.com|codeberg\.org)/[\w.-]+/(?<name>[\w.-]*\w)"));
 
@@ -62,35 +49,42 @@ fn readme_in(directory: &Path) -> Option<String> {
     text::read_unless_link(&directory.join(plainest))
 }
 
-/// The paragraph of the README that says what the project is, or else the first that is prose.
-fn introduction(readme: &str, name: &str) -> Option<String> {
+fn plain(marked_up: &str) -> String {
+    text::one_line(&MARKUP.replace_all(marked_up, "$1"))
+}
+
+fn paragraphs(readme: &str) -> Vec<String> {
     let is_text =
         |line: &&str| !line.trim_start().starts_with(['#', '=', '-', '|', '!', '>', '<']) && !line.contains("[![");
     let readme = UNDERLINED.replace_all(readme, "\n");
-    let paragraphs = readme
-        .split("\n\n")
-        .filter(|block| !block.contains("```") && !block.trim_start().starts_with(".. "))
-        .map(|block| {
-            text::one_line(&MARKUP.replace_all(&block.lines().filter(is_text).collect::<Vec<_>>().join(" "), "$1"))
-        });
-    let paragraphs: Vec<String> = paragraphs
-        .filter(|paragraph| !paragraph.is_empty() && !paragraph.to_lowercase().contains("copyright"))
-        .collect();
-    let has_words = |least: usize| paragraphs.iter().find(|paragraph| paragraph.split(' ').count() >= least);
-    let defines_it = |paragraph: &&String| {
-        DEFINITION.find(paragraph).is_some_and(|start| text::letters(start.as_str()).contains(&text::letters(name)))
-    };
-    paragraphs.iter().take(LEADING_PARAGRAPHS).find(defines_it).or(has_words(5)).or(has_words(2)).cloned()
+    let blocks = readme.split("\n\n").filter(|block| !block.contains("```") && !block.trim_start().starts_with(".. "));
+    let paragraphs = blocks.map(|block| plain(&block.lines().filter(is_text).collect::<Vec<_>>().join(" ")));
+    paragraphs.filter(|paragraph| !paragraph.is_empty() && !paragraph.to_lowercase().contains("copyright")).collect()
+}
+
+/// The first heading, if it is long enough to be more than a name.
+fn title(readme: &str) -> Option<String> {
+    let (_, [heading]) = HEADING.captures(readme)?.extract();
+    let title = plain(heading.split("[![").next()?.trim_end_matches('#'));
+    (title.split(' ').count() > 2 && !SECTION.is_match(&title)).then_some(title)
 }
 
 /// What upstream says about itself in a variable of CPack's, or a field of pkg-config's.
 fn told_to_tools(upstream: &Upstream<'_>, variable: &str, field: &str) -> Option<String> {
-    let to_cpack = upstream.listing.constants().get(variable).map(|told| (*told).to_owned());
-    let to_pkg_config = upstream.listing.templates.iter().filter_map(|name| {
+    // A deeper file may be that of a bundled project.
+    let is_own = |file: &str| file.matches('/').count() < 2 && dispensable(file).is_none();
+    let sets = upstream.listing.commands("set").filter(|set| is_own(&set.file));
+    let to_cpack = sets.filter_map(|set| match &set.command.arguments[..] {
+        [name, told, ..] if name == variable => Some(text::one_line(told)),
+        _ => None,
+    });
+    // Each of several modules describes a part.
+    let only_template = Some(&upstream.listing.templates[..]).filter(|all| all.len() == 1).unwrap_or_default();
+    let to_pkg_config = only_template.iter().filter(|name| is_own(name)).filter_map(|name| {
         let template = text::read(&upstream.tree.join(name), MIB).ok()?;
         template.lines().find_map(|line| line.strip_prefix(field)).map(text::one_line)
     });
-    to_cpack.into_iter().chain(to_pkg_config).find(|told| !told.is_empty() && !told.contains(['@', '$']))
+    to_cpack.chain(to_pkg_config).find(|told| !told.is_empty() && !told.contains(['@', '$']))
 }
 
 /// The first link to a repository of the project's name. A checkout's remote may be private, or a fork.
@@ -102,59 +96,43 @@ fn own_repository(readme: &str, name: &str) -> Option<String> {
     REPOSITORY.captures_iter(readme).find_map(repository)
 }
 
-/// Drops praise, then clauses, then phrases, and only then words.
-fn shortened(gist: &str) -> String {
-    if gist.len() <= SUMMARY_WIDTH {
-        return gist.to_owned();
-    }
-    let gist = PRAISE.replace(gist, "");
-    let ends_before = |starts: &'static [&str]| {
-        let ends = starts.iter().flat_map(|start| gist.match_indices(start)).map(|(at, _)| at);
-        ends.filter(|at| gist.len() > SUMMARY_WIDTH && (SUMMARY_LEAST..=SUMMARY_WIDTH).contains(at))
-    };
-    let end = ends_before(&CLAUSE_STARTS).min().or(ends_before(&PHRASE_STARTS).max());
-    text::wrap_paragraphs(&gist[..end.unwrap_or(gist.len())], SUMMARY_WIDTH).into_iter().next().unwrap_or_default()
-}
-
-/// The gist of a first sentence, short enough to leave room for a package's role.
-fn headline(sentence: &str, name: &str) -> String {
-    let gist = |sentence| INTRODUCTION.replace(sentence, "");
-    let first = gist(sentence.split(". ").next().unwrap_or_default());
-    // Neither distribution lets a summary start with the package's name.
-    let gist = match first.split_once(' ') {
-        Some((word, rest)) if word.trim_end_matches([':', ',']).eq_ignore_ascii_case(name) => {
-            gist(rest.trim_start_matches(|c: char| !c.is_alphanumeric()))
-        }
-        _ => first.clone(),
-    };
-    let line = shortened(gist.trim_end_matches('.'));
-    let mut words: Vec<&str> = line.trim_end_matches(['.', ',', ':']).split(' ').collect();
-    while words.len() > 1 && words.last().is_some_and(|word| LEADING_ON.contains(word)) {
-        words.pop();
-    }
-    words.join(" ")
-}
-
-pub fn read(profile: &Profile, upstream: &Upstream<'_>) -> Result<About> {
-    let stated = project_argument(upstream.listing, Some("DESCRIPTION"));
+pub fn read(profile: &Profile, upstream: &Upstream<'_>, reporter: &dyn Reporter) -> Result<About> {
+    let name = upstream.name;
     let readme = README_HOMES.iter().find_map(|home| readme_in(&upstream.tree.join(home))).unwrap_or_default();
-    let description = profile.description.clone().or_else(|| introduction(&readme, upstream.name));
-    let description = description.or(stated.clone()).or(profile.summary.clone());
-    let description =
-        description.or_else(|| told_to_tools(upstream, "CPACK_PACKAGE_DESCRIPTION_SUMMARY", "Description:"));
-    let description = description.with_context(|| {
-        format!("{} says what it is neither in a README, nor in `project(DESCRIPTION)`, nor to CPack or pkg-config; give `summary` and `description` in a profile", upstream.name)
+    let paragraphs = paragraphs(&readme);
+    let leading = || paragraphs.iter().take(LEADING_PARAGRAPHS);
+    let defines_it = |paragraph: &&String| {
+        DEFINITION.find(paragraph).is_some_and(|start| text::letters(start.as_str()).contains(&text::letters(name)))
+    };
+    let (definition, first_long) = (leading().find(defines_it), leading().find(|text| text.split(' ').count() > 4));
+    let prose = first_long.filter(|text| text.ends_with(char::is_alphabetic) || SENTENCE.is_match(text));
+    let stated = project_argument(upstream.listing, Some("DESCRIPTION"));
+    let (told, title) = (told_to_tools(upstream, "CPACK_PACKAGE_DESCRIPTION_SUMMARY", "Description:"), title(&readme));
+
+    let any = paragraphs.iter().find(|text| text.contains(' '));
+    let short = [stated.as_ref(), profile.summary.as_ref(), told.as_ref(), title.as_ref()];
+    let description = [profile.description.as_ref(), definition, prose].into_iter().chain(short).flatten().next();
+    if description.is_none() && any.is_some() {
+        reporter
+            .note("the README has no sentence on what the project is; give `summary` and `description` in a profile");
+    }
+    let description = description.or(first_long).or(any).cloned().with_context(|| {
+        format!("{name} says what it is neither in a README, nor in `project(DESCRIPTION)`, nor to CPack or pkg-config; give `summary` and `description` in a profile")
     })?;
-    let summary = profile
-        .summary
-        .as_deref()
-        .map_or_else(|| headline(stated.as_ref().unwrap_or(&description), upstream.name), text::one_line);
+    let texts = match &profile.description {
+        Some(given) => vec![stated.as_ref().unwrap_or(given)],
+        None => [stated.as_ref(), definition, told.as_ref(), title.as_ref(), Some(&description)]
+            .into_iter()
+            .flatten()
+            .collect(),
+    };
+    let summary = profile.summary.as_deref().map_or_else(|| summary::of(texts.into_iter(), name), text::one_line);
     let homepage = profile
         .homepage
         .clone()
         .or_else(|| project_argument(upstream.listing, Some("HOMEPAGE_URL")))
         .or(upstream.homepage.map(str::to_owned))
-        .or_else(|| own_repository(&readme, upstream.name))
+        .or_else(|| own_repository(&readme, name))
         .or_else(|| {
             told_to_tools(upstream, "CPACK_PACKAGE_HOMEPAGE_URL", "URL:").filter(|url| url.starts_with("http"))
         });

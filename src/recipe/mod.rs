@@ -16,6 +16,7 @@ pub mod mend;
 pub mod optional;
 pub mod patches;
 mod rewrite;
+mod summary;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -223,7 +224,7 @@ impl Recipe {
         let profile = &loaded.profile;
         ensure_cmake_suits(upstream.listing, target)?;
         let chosen = features::choose(loaded, request, target, upstream, reporter)?;
-        let about = about::read(profile, upstream)?;
+        let about = about::read(profile, upstream, reporter)?;
         let mut options = defines(&profile.options);
         options.extend(declared_defines(&profile.options_if_declared, upstream.declared));
         for (name, value) in [

@@ -102,6 +102,8 @@ fn the_readme_is_read_past_its_heading_and_its_news() {
     );
     let init = desk.gpack("init tongs-1.0").exits(0).says("summary: library for holding hot numbers of any size\n");
     init.says("homepage: https://github.com/smiths/Tongs\n");
+    desk.write("tongs-1.0/docs/README.md", "# Hot number holder\n\nThe manual is available here:\n");
+    desk.gpack("init tongs-1.0").exits(0).says("summary: Hot number holder\n");
 }
 
 #[test]

@@ -1,0 +1,77 @@
+//! Makes a package's one-line summary from what upstream says of itself.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::text::{self, pattern};
+
+/// Leaves room for a package's role.
+const WIDTH: usize = 56;
+const LEAST: usize = 16;
+const CLAUSE_STARTS: [&str; 5] = [", ", " that ", " which ", " - ", "; "];
+const PHRASE_STARTS: [&str; 11] =
+    [" for ", " with ", " on ", " in ", " using ", " from ", " by ", " to ", " and ", " of ", " via "];
+/// A summary that is cut short does not end in these.
+const LEADING_ON: [&str; 24] = [
+    "a", "an", "and", "as", "based", "be", "built", "by", "can", "designed", "for", "from", "in", "into", "its", "of",
+    "on", "or", "that", "the", "to", "with", "written", "your",
+];
+
+static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?ix)^(.{1,60}?\ (is|are|provides|contains|includes|houses|hosts|implements|stands\ for\ [^,]+,)\ |welcome\ to\ )?
+        ((an?|the)\ )?((source\ code|sources?|code)(\ and\ [\w\ ]{1,20}?)?\ (for|of)\ (the\ )?)?",
+    )
+});
+/// Praise and other adjectives at the start, and asides.
+static NEEDLESS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?ix)^(((very|extremely|highly)\ )?(fast|simple|small|tiny|modern|powerful|efficient|flexible|free|light-?weight
+        |easy[\ -]to[\ -]use|open[\ -]source|high[\ -]performance|cross[\ -]platform|performant
+        |header[\ -]only|multi-?threaded),?\ (and\ )?)+ | \ \([^)]*\)",
+    )
+});
+
+/// What a text's first sentence says that the project is.
+fn gist(told: &str, name: &str) -> String {
+    let first = INTRODUCTION.replace(told.split(". ").next().unwrap_or_default(), "");
+    // Neither distribution lets a summary start with the package's name.
+    let gist = match first.split_once(' ') {
+        Some((word, rest)) if word.trim_end_matches([':', ',']).eq_ignore_ascii_case(name) => {
+            INTRODUCTION.replace(rest.trim_start_matches(|c: char| !c.is_alphanumeric()), "")
+        }
+        _ => first.clone(),
+    };
+    gist.trim_end_matches(['.', ',', ':']).to_owned()
+}
+
+fn ends_before<'a>(starts: &'a [&str], gist: &'a str) -> impl Iterator<Item = usize> {
+    let ends = starts.iter().flat_map(|start| gist.match_indices(start)).map(|(at, _)| at);
+    ends.filter(|at| (LEAST..=WIDTH).contains(at))
+}
+
+/// The gist, without its praise and asides or its further clauses if it is too long with them.
+fn tightened(gist: String) -> String {
+    let gist = if gist.len() > WIDTH { NEEDLESS.replace_all(&gist, "").into_owned() } else { gist };
+    // A comma between two adjectives starts no clause.
+    let is_clause = |at: &usize| gist.len() > WIDTH && gist[..*at].contains(' ');
+    gist[..ends_before(&CLAUSE_STARTS, &gist).filter(is_clause).min().unwrap_or(gist.len())].to_owned()
+}
+
+fn cut(gist: &str) -> String {
+    let phrases = &gist[..ends_before(&PHRASE_STARTS, gist).max().unwrap_or(gist.len())];
+    let line = text::wrap_paragraphs(phrases, WIDTH).into_iter().next().unwrap_or_default();
+    let mut words: Vec<&str> = line.trim_end_matches([',', ':']).split(' ').collect();
+    while words.len() > 1 && words.last().is_some_and(|word| LEADING_ON.contains(word)) {
+        words.pop();
+    }
+    words.join(" ")
+}
+
+/// From the first text that says more than the name and fits whole, or else from the first that does not fit.
+pub fn of<'a>(texts: impl Iterator<Item = &'a String>, name: &str) -> String {
+    let mut gists: Vec<String> = texts.map(|told| tightened(gist(told, name))).collect();
+    gists.sort_by_key(|gist| (!gist.contains(' ') || text::letters(gist) == text::letters(name), gist.len() > WIDTH));
+    gists.first().map(|gist| if gist.len() > WIDTH { cut(gist) } else { gist.clone() }).unwrap_or_default()
+}
