@@ -196,7 +196,8 @@ pub fn write(input: &Input<'_>) -> String {
     let (plan, recipe) = (input.plan, &input.plan.recipe);
     let (main, others): (Vec<&Package>, Vec<&Package>) =
         plan.packages.iter().partition(|package| section_argument(plan, &package.role).is_empty());
-    let only = recipe.only.clone().map(Role::Backend);
+    let cpus = recipe.only.clone().map_or(recipe.cpus(), |backend| plan.cpus_of(&Role::Backend(backend)));
+    let is_noarch = !main.is_empty() && plan.packages.iter().all(|package| package.independent);
     let identity = [
         tag("Name", &source_name(recipe)),
         tag("Epoch", &recipe.profile.epoch.map(|epoch| epoch.to_string()).unwrap_or_default()),
@@ -206,15 +207,8 @@ pub fn write(input: &Input<'_>) -> String {
         tag("License", &input.licensing.of_binaries(input.built_directories).to_string()),
         tag("URL", &literal(recipe.homepage.as_deref().unwrap_or_default())),
         sources(recipe),
-        tag("ExclusiveArch", &cpu_list(only.map_or(recipe.cpus(), |role| plan.cpus_of(&role)))),
-        tag(
-            "BuildArch",
-            if main.iter().any(|package| package.independent) && others.iter().all(|package| package.independent) {
-                "noarch"
-            } else {
-                ""
-            },
-        ),
+        // rpm refuses a noarch package that only some CPUs may build.
+        if is_noarch { tag("BuildArch", "noarch") } else { tag("ExclusiveArch", &cpu_list(cpus)) },
     ];
     let mut always = always_needed(recipe);
     let is_systemds =
