@@ -25,9 +25,12 @@ fn a_header_is_found_in_its_packages_directory_or_through_an_optional_search() {
 fn tests_that_lack_a_device_are_left_out_but_not_those_that_show_a_fault() {
     let test = |name: &str, script: &str| format!("add_test(NAME {name} COMMAND sh -c \"{script}\")\n");
     let (sees, holds) = (test("sees", "echo No OpenCL platforms && false"), test("holds", "echo 3 not found && false"));
-    let desk = tongs(&format!("enable_testing()\n{sees}{holds}{INSTALL}"));
+    let desk = tongs(&format!("enable_testing()\n{sees}{holds}add_executable(grip_test tongs.cpp)\n{INSTALL}"));
     desk.sh("mv tongs-1.0 pliers-1.0");
-    desk.gpack("build pliers-1.0 --no-lint --out out").exits(1).says("upstream's tests fail");
+    desk.gpack("build pliers-1.0 --no-lint --out out")
+        .exits(1)
+        .says("grip_test is left out")
+        .says("upstream's tests fail");
     desk.replace("pliers-1.0/CMakeLists.txt", "found && false", "found");
     desk.gpack("build pliers-1.0 --no-lint --out out").exits(0).says("a builder lacks what these tests need: sees");
     desk.gpack("emit pliers-1.0 --out out").exits(0);
