@@ -19,6 +19,8 @@ pub struct Loaded {
     pub loose: Vec<LoosePlugin>,
     /// The sonames of plugins that are declared SHARED and have a version, and so can stay where they are.
     pub versioned: BTreeSet<String>,
+    /// The paths of the plugins that are declared SHARED, in a project that has only plugins for another's program.
+    pub guests: BTreeSet<String>,
     /// The directories of the build in which upstream's tests have to find those that need no GPU.
     pub linked_in: BTreeSet<String>,
 }
@@ -58,7 +60,13 @@ impl Loaded {
         let public: Vec<_> = public.filter_map(|made| Some((made, soname(&made.path)?))).collect();
         let has_version = |soname: &Option<&str>| soname.is_some_and(|soname| split_soname(soname).1.is_some());
         let has_stable_library = public.iter().any(|(_, soname)| has_version(soname));
-        let mut loaded = Self::default();
+        let is_for_others = |file: &Installed| file.kind == Kind::Program || file.path.starts_with("/usr/include/");
+        let has_only_guests = public.is_empty() && !configured.installed.iter().any(is_for_others);
+        let guests =
+            configured.compilations.iter().filter(|made| has_only_guests && !made.is_linked && !made.is_exported);
+        let guests = guests.filter(|made| text::below(&made.path, libdir).is_some());
+        let guests = guests.filter(|made| soname(&made.path).is_some_and(|soname| !has_version(&soname)));
+        let mut loaded = Self { guests: guests.map(|made| made.path.clone()).collect(), ..Self::default() };
         let has_module = |library: &str| {
             let name = split_soname(text::base_name(library)).0;
             configured.installed.iter().any(|file| {
@@ -116,6 +124,9 @@ impl super::Layout {
     /// The forecast with the loose plugins, and the stray libraries and documents, in their places.
     pub fn arranged(&self, installed: &[Installed]) -> Vec<Installed> {
         let arranged = |file: &Installed| {
+            if self.loaded.guests.contains(&file.path) {
+                return Installed { path: file.path.clone(), kind: Kind::Plugin };
+            }
             let is_plugin = text::parent(&file.path) == self.libdir;
             let kind = if is_plugin { Kind::Plugin } else { file.kind.clone() };
             self.moved(&file.path).map_or(file.clone(), |path| Installed { path, kind })

@@ -40,3 +40,12 @@ fn plugins_among_the_libraries_are_moved_to_where_they_are_still_found() {
         system.run(&format!("lens-check; test -e {layer}; cat /usr/share/vulkan/explicit_layer.d/*.json")).unwrap();
     assert!(ran.succeeded() && ran.text.contains(&format!("\"{layer}\"")), "{}", ran.text);
 }
+
+#[test]
+fn a_project_with_only_plugins_for_another_is_one_package_of_its_own_name() {
+    let desk = crate::mending::tongs(
+        "set_property(TARGET tongs PROPERTY SOVERSION)\nset_property(TARGET tongs PROPERTY OUTPUT_NAME tongs_grip)\n\
+         install(TARGETS tongs DESTINATION ${CMAKE_INSTALL_LIBDIR}/smithy)",
+    );
+    assert_eq!(column(&desk.gpack("plan tongs-1.0 --format json").exits(0).json()["packages"], "name"), ["tongs"]);
+}
