@@ -167,9 +167,11 @@ impl Layout {
             matches!(&file.kind, Kind::Library { soname } if split_soname(soname).1.is_none())
                 && crate::text::parent(&file.path) == self.libdir
         };
-        let is_unfit =
-            installed.iter().any(is_unversioned) || is_shim(&sonames, &installed, &self.name, &Table::load(profile)?);
-        let private = self.private || (profile.private.is_none() && profile.may_guess() && is_unfit);
+        let may_choose = profile.private.is_none() && profile.may_guess();
+        let is_shim = may_choose && is_shim(&sonames, &installed, &self.name, &Table::load(profile)?);
+        let private = self.private || is_shim || (may_choose && installed.iter().any(is_unversioned));
+        // A package of the real library's name would still take its place.
+        let library = if is_shim { &self.library } else { library };
         let loaded = if private { Loaded::default() } else { loaded };
         Ok(Self {
             private,

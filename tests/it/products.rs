@@ -110,5 +110,6 @@ fn the_readme_is_read_past_its_heading_and_its_news() {
 fn a_shim_does_not_take_the_place_of_another_projects_library() {
     let desk = tongs("set_target_properties(tongs PROPERTIES OUTPUT_NAME OpenCL)\ninstall(TARGETS tongs)");
     desk.sh("mv tongs-1.0/include/tongs.h tongs-1.0/include/own.h; echo 'int hold();' > tongs-1.0/tongs.cpp");
-    assert!(planned_files(&desk).contains("/tongs/libOpenCL.so.1"));
+    let planned = planned_files(&desk);
+    assert!(planned.contains("/tongs/libOpenCL.so.1") && planned.contains("\"libtongs1\""), "{planned}");
 }
