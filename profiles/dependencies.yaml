@@ -302,6 +302,12 @@ numa:
     debian: [libnuma-dev]
     fedora: [numactl-devel]
     opensuse: [libnuma-devel]
+numpy:
+  found-as: {package: [NumPy], header: [numpy/], python-module: [numpy]}
+  packages:
+    debian: [python3-numpy]
+    fedora: [python3-numpy]
+    opensuse: [python3-numpy-devel]
 openblas:
   found-as: {library: [openblas], module: [openblas]}
   packages:
@@ -363,6 +369,11 @@ python-headers:
     debian: [python3-dev]
     fedora: [python3-devel]
     opensuse: [python3-devel]
+python-packaging:
+  packages:
+    debian: [dh-python, python3]
+    fedora: [python3-devel]
+    opensuse: [python-rpm-macros, python3-base]
 qt5:
   found-as: {package: [Qt5, Qt5Core, Qt5Gui, Qt5Widgets]}
   packages:

@@ -61,6 +61,7 @@ fedora:
   title: Fedora
   rpm: &fedora-style
     condition: 0%{?fedora} || 0%{?rhel}
+    compiles-python: true
     macros: fedora.macros
     build-directory: "%{_vpath_builddir}"
     source-directory-macro: _vpath_srcdir

@@ -90,6 +90,8 @@ pub struct RpmStyle {
     pub condition: String,
     /// Library packages carry the soname, and are not called `-libs`.
     pub soname_packages: bool,
+    /// rpm adds the byte code of Python's modules, which `%files` has to list.
+    pub compiles_python: bool,
     /// The file under `profiles/rpm/` that stands in for the distribution's macros.
     pub macros: String,
     /// The macro that names the directory of the top `CMakeLists.txt`.

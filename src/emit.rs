@@ -82,6 +82,15 @@ fn document_moves(layout: &Layout, staged: Spelling<'_>) -> Vec<String> {
     layout.documents.iter().flat_map(to_home).collect()
 }
 
+fn module_moves(plan: &Plan, staged: Spelling<'_>) -> Vec<String> {
+    let (layout, top) = (&plan.recipe.layout, staged("/usr"));
+    let site = staged(layout.site);
+    let gather = format!(
+        "find {top} -path '*/python3*/*-packages' -prune ! -samefile {site} -exec cp -a {{}}/. {site} ';' -exec rm -r {{}} ';'"
+    );
+    if layout.knows_site || plan.python().is_none() { Vec::new() } else { vec![format!("mkdir -p {site}"), gather] }
+}
+
 /// Corrects the first lines of scripts. No distribution has a plain `python`, and RPM's refuse `env`.
 fn shebangs(plan: &Plan, staged: Spelling<'_>) -> Vec<String> {
     let refuses_env = plan.recipe.target.format == Format::Rpm;
@@ -100,6 +109,7 @@ pub fn corrections(plan: &Plan, staged: Spelling<'_>, installed: Spelling<'_>) -
         ("Plugins do not belong among the libraries.", plugin_moves(layout, staged, installed)),
         ("Upstream has no way to set the directory of these libraries.", stray_moves(layout, staged)),
         ("Documentation belongs below /usr/share.", document_moves(layout, staged)),
+        ("Python's modules belong where the system's Python looks.", module_moves(plan, staged)),
         ("Scripts must name the system's own interpreter.", shebangs(plan, staged)),
     ]
 }

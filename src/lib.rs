@@ -37,6 +37,7 @@ pub mod process;
 pub mod profile;
 pub mod project;
 pub mod publish;
+pub mod python;
 pub mod recipe;
 pub mod record;
 pub mod report;

@@ -180,7 +180,8 @@ pub fn excerpt(log: impl BufRead) -> Vec<String> {
             lines.clear();
         }
         // debhelper goes on to print the whole cache.
-        if found && line.starts_with("-- Configuring incomplete") {
+        if found && ["-- Configuring incomplete", "CMake Generate step failed"].iter().any(|end| line.starts_with(end))
+        {
             break;
         }
         if line.trim().is_empty() || line.starts_with("Put cmake in trace") || line.starts_with("Trace will be") {

@@ -192,7 +192,9 @@ impl Verifier<'_> {
             .built
             .objects()
             .filter(|(path, object)| is_own(path) && (object.kind.is_shared() || object.kind == ObjectKind::Program));
-        let objects: Vec<_> = objects.filter(|(_, object)| !object.needed.is_empty()).collect();
+        // An extension gets symbols from the Python that imports it.
+        let objects: Vec<_> =
+            objects.filter(|(path, object)| !object.needed.is_empty() && !crate::python::is_module(path)).collect();
         if objects.is_empty() {
             return Ok(None);
         }

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
-use walkdir::WalkDir;
 
 use super::learn::Attempt;
 use crate::cmake::fileapi::Configured;
@@ -47,15 +46,11 @@ fn named_by(path: &str, source: &Path) -> Vec<(Sought, String, bool)> {
 
 fn named(configured: &Configured) -> Named {
     let (mut named, mut own) = (Named::new(), BTreeSet::new());
-    for (path, source) in &configured.origins {
-        for entry in WalkDir::new(source).follow_root_links(false).into_iter().flatten() {
-            let below = entry.path().strip_prefix(source).unwrap_or(Path::new(""));
-            let path = text::resolve(path, &below.to_string_lossy());
-            for (kind, name, is_plain) in named_by(&path, entry.path()) {
-                *named.entry((kind, name)).or_default() |= is_plain;
-            }
-            own.extend(path.match_indices('/').map(|(at, _)| path[at + 1..].to_lowercase()));
+    for (path, source) in configured.copied_files(|_| true) {
+        for (kind, name, is_plain) in named_by(&path, &source) {
+            *named.entry((kind, name)).or_default() |= is_plain;
         }
+        own.extend(path.match_indices('/').map(|(at, _)| path[at + 1..].to_lowercase()));
     }
     for ((_, name), is_plain) in &mut named {
         *is_plain &= ["", ".pc", "config.cmake", "-config.cmake"]

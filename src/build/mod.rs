@@ -218,7 +218,7 @@ fn build_packages(
 ) -> Result<Products> {
     let (packager, survey, allowed) = (writer.packager, writer.survey, &site.recipe.profile.allow);
     let mut source = packager.source_package(site, &packaging)?;
-    let compiled = packager.compile(site, &packaging, survey.plan.partial.as_ref())?;
+    let mut compiled = packager.compile(site, &packaging, survey.plan.partial.as_ref())?;
     let mut findings = survey.findings()?;
     let (plan, abi) =
         compiled.as_ref().map(|compiled| inspect_staged(site, survey, compiled, &mut findings)).transpose()?.unzip();
@@ -236,6 +236,9 @@ fn build_packages(
         packaging = writer.write(&plan)?;
         outcome.describe(&plan);
         source = packager.source_package(site, &packaging)?;
+        if packager.build_depends(&plan.recipe) != packager.build_depends(&survey.plan.recipe) {
+            compiled = packager.compile(site, &packaging, plan.partial.as_ref())?;
+        }
     }
 
     let binaries = packager.binary_packages(site, &packaging, compiled.as_ref())?;

@@ -175,7 +175,8 @@ pub fn compare(plan: &Plan, built: &Inventory, name_of: &dyn Fn(&Role) -> String
         let name = name_of(&package.role);
         // Both distributions compress manual pages and some documents.
         let owner = built.owners.get(&file.path).or_else(|| built.owners.get(&format!("{}.gz", file.path)));
-        if owner != Some(&name) && is_built(&name) && package.role != Role::Documentation {
+        let may_be_renamed = matches!(package.role, Role::Documentation | Role::Python(_));
+        if owner != Some(&name) && is_built(&name) && !may_be_renamed {
             findings.add(
                 "package-differs-from-plan",
                 &file.path,

@@ -9,7 +9,7 @@ use super::{Findings, Subject};
 use crate::elf::Object;
 use crate::installed::{Kind, split_soname};
 use crate::inventory::{Entry, Extent};
-use crate::text;
+use crate::{python, text};
 
 static STANDARD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^(/usr)?/lib(32|64)?(/\w+-linux-\w+)?$").expect("a valid pattern"));
@@ -109,6 +109,7 @@ fn check_plugin(subject: &Subject<'_>, path: &str, findings: &mut Findings) {
     let wanted = subject.around.plan.and_then(|plan| plan.recipe.layout.plugins()).map(|(_, directory)| directory);
     let is_shared_place = directory.ends_with("bin") || is_standard(directory) || directory.starts_with("/usr/share");
     if subject.inventory.extent != Extent::Loose
+        && !python::is_module(path)
         && wanted.as_ref().map_or(is_shared_place, |wanted| text::below(path, wanted).is_none())
     {
         findings.add(

@@ -211,6 +211,16 @@ impl Target {
 }
 
 impl Configured {
+    /// Each file of the `origins` that are wanted, with where it lies.
+    pub fn copied_files(&self, is_wanted: fn(&str) -> bool) -> impl Iterator<Item = (String, PathBuf)> {
+        self.origins.iter().filter(move |(path, _)| is_wanted(path)).flat_map(|(path, source)| {
+            walkdir::WalkDir::new(source).follow_root_links(false).into_iter().flatten().map(move |entry| {
+                let below = entry.path().strip_prefix(source).unwrap_or(Path::new(""));
+                (text::resolve(path, &below.to_string_lossy()), entry.into_path())
+            })
+        })
+    }
+
     pub fn exports_programs(&self) -> bool {
         self.compilations.iter().any(|made| made.is_exported && self.programs.contains_key(&made.target))
     }

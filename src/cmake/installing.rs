@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::files::{self, Content};
 use crate::installed::{Installed, Kind};
-use crate::text;
+use crate::{python, text};
 
 /// The install script of each directory that takes part in installing. The reply also has those that are `EXCLUDE_FROM_ALL`.
 pub fn scripts(build: &Path, build_inside: &str) -> BTreeMap<String, String> {
@@ -30,7 +30,8 @@ pub fn members(path: String, source: &Path, others: &[Installed]) -> Vec<Install
     let is_shared = next.is_some_and(|other| text::below(&other.path, &path).is_some())
         || path.matches('/').count() <= 1 + usize::from(path.starts_with("/usr"))
         || ["/usr/share/man", "/usr/share/doc", "/usr/share/cmake"].contains(&path.as_str())
-        || text::parent(&path) == "/usr/share/man";
+        || text::parent(&path) == "/usr/share/man"
+        || python::is_module(&path);
     let Some(names) = files::names(source).ok().filter(|names| is_shared && !source.is_symlink() && !names.is_empty())
     else {
         // No package can have the whole prefix, so only the staged tree can tell what this rule puts there.

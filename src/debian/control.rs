@@ -61,6 +61,7 @@ fn section_of(plan: &Plan, role: &Role) -> String {
     let name = match role {
         Role::Tools => plan.recipe.profile.section.as_deref().unwrap_or("utils"),
         Role::Development => "libdevel",
+        Role::Python(_) => "python",
         Role::Documentation => "doc",
         Role::Library { .. } | Role::Backend(_) | Role::Data => "libs",
     };
@@ -112,12 +113,14 @@ fn binary(input: &Input<'_>, package: &Package, source_section: &str) -> Stanza 
     };
     let multi_arch = match package.role {
         Role::Tools if !package.files.iter().any(serves_one_cpu) => "foreign",
+        Role::Python(_) => "",
         _ if package.independent => "foreign",
         _ if package.coinstallable => "same",
         _ => "",
     };
     let mut depends = relations(plan, package, Strength::Depends);
     depends.push("${misc:Depends}".to_owned());
+    depends.extend(package.role.is_python().then(|| "${python3:Depends}".to_owned()));
     depends.extend(package.has_linked_files().then(|| "${shlibs:Depends}".to_owned()));
     let mut stanza = Stanza::default();
     stanza.field("Package", &name);

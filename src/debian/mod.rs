@@ -17,7 +17,7 @@ use crate::output;
 use crate::packaging::Place;
 use crate::plan::{Package, Plan, Role, Selector};
 use crate::recipe::Recipe;
-use crate::text;
+use crate::{python, text};
 
 pub fn place() -> Place {
     Place {
@@ -39,6 +39,7 @@ pub fn package_name(plan: &Plan, role: &Role) -> String {
         Role::Development if plan.lacks_main_library() => format!("lib{}-dev", name.trim_start_matches("lib")),
         Role::Development => format!("lib{library}-dev"),
         Role::Backend(backend) => format!("{}-backend-{backend}", package_name(plan, &plan.core)),
+        Role::Python(module) => python::package_name(module),
         Role::Data => format!("{name}-common"),
         Role::Documentation => format!("{name}-doc"),
     }

@@ -215,7 +215,8 @@ pub fn write(plan: &Plan) -> String {
     let recipe = &plan.recipe;
     let is_at_top = |wanted: &&str| recipe.top_names.iter().any(|name| name == wanted);
     let without = if AUTOCONF_INPUTS.iter().any(is_at_top) { " --without autoreconf" } else { "" };
-    let sequence = format!("\tdh $@ {}{without}\n", build_system(recipe));
+    let with = if plan.python().is_some() { " --with python3" } else { "" };
+    let sequence = format!("\tdh $@ {}{with}{without}\n", build_system(recipe));
     let mut blocks = vec![settings(recipe), format!("%:\n{sequence}")];
     let shadowed: Vec<&str> = TARGETS.into_iter().filter(is_at_top).collect();
     blocks.extend((!shadowed.is_empty()).then(|| {
@@ -227,6 +228,10 @@ pub fn write(plan: &Plan) -> String {
     blocks.push("override_dh_auto_configure:\n\tdh_auto_configure -- $(CMAKE_OPTIONS)\n".to_owned());
     blocks.extend(building(plan));
     blocks.extend(after_installing(plan));
+    if let Some(name) = plan.python().map(|package| package_name(plan, &package.role)) {
+        let numpy = if recipe.uses_numpy { format!("\tdh_numpy3 -p{name}\n") } else { String::new() };
+        blocks.push(format!("override_dh_python3:\n\tdh_python3 -p{name}\n{numpy}"));
+    }
     let owners: BTreeSet<String> =
         plan.private_libraries().into_values().map(|role| format!(" -L{}", package_name(plan, role))).collect();
     if !owners.is_empty() && plan.partial.is_none() {

@@ -29,6 +29,8 @@ pub enum Role {
     },
     Development,
     Backend(String),
+    /// Named after its main module, as `import` has it.
+    Python(String),
     Data,
     Documentation,
 }
@@ -97,9 +99,14 @@ impl Role {
             Self::Library { .. } => "library",
             Self::Development => "development",
             Self::Backend(_) => "backend",
+            Self::Python(_) => "python",
             Self::Data => "data",
             Self::Documentation => "documentation",
         }
+    }
+
+    pub fn is_python(&self) -> bool {
+        matches!(self, Self::Python(_))
     }
 
     pub fn is_library(&self) -> bool {
@@ -193,6 +200,9 @@ impl Plan {
             partial,
             empty_archives: BTreeSet::new(),
         };
+        if owned.keys().any(Role::is_python) {
+            plan.recipe.add_python_tools()?;
+        }
         let index = selectors::Index::new(recipe, &owned, &plan.left_out);
         let roles: Vec<Role> = owned.keys().cloned().collect();
         plan.packages = owned.iter().map(|(role, files)| plan.package(role, files, &index, &roles)).collect();
@@ -208,7 +218,7 @@ impl Plan {
             let is_pointed =
                 recipe.layout.loaded.loose.iter().any(|plugin| plugin.manifest.as_ref() == Some(&file.path));
             matches!(file.kind, Kind::Other | Kind::Directory | Kind::Script { .. })
-                && !in_libdir(file)
+                && (!in_libdir(file) || role.is_python())
                 && !is_pointed
                 && !prints_build_flags(&file.path, &file.kind)
         };
@@ -220,6 +230,12 @@ impl Plan {
             (Strength::Recommends, feature.map(|feature| feature.works_with.clone())),
             (recipe.profile.driver_dependency.unwrap_or(Strength::Recommends), driver),
         ];
+        let needs: BTreeSet<&str> = match role {
+            Role::Development => recipe.development_needs.iter().map(String::as_str).collect(),
+            Role::Python(_) => recipe.python_needs.values().flatten().map(String::as_str).collect(),
+            _ => BTreeSet::new(),
+        };
+        let needs = interpreters(files).into_iter().filter(|_| !role.is_python()).chain(needs);
         Package {
             role: role.clone(),
             summary,
@@ -232,19 +248,14 @@ impl Plan {
             wants: wants
                 .into_iter()
                 .filter_map(|(strength, packages)| Some((strength, packages.filter(|list| !list.is_empty())?)))
-                .chain(interpreters(files).into_iter().map(|package| (Strength::Depends, vec![package.to_owned()])))
-                .chain(
-                    recipe
-                        .development_needs
-                        .iter()
-                        .filter(|_| *role == Role::Development)
-                        .map(|package| (Strength::Depends, vec![package.clone()])),
-                )
+                .chain(needs.map(|package| (Strength::Depends, vec![package.to_owned()])))
                 .collect(),
             independent: !matches!(role, Role::Backend(_))
                 && files.iter().all(is_portable)
                 && !(*role == Role::Development && (self.core.is_library() || !recipe.development_needs.is_empty())),
-            coinstallable: *role != Role::Tools && files.iter().all(|file| in_libdir(file) || is_portable(file)),
+            coinstallable: *role != Role::Tools
+                && !role.is_python()
+                && files.iter().all(|file| in_libdir(file) || is_portable(file)),
         }
     }
 
@@ -263,8 +274,9 @@ impl Plan {
         let mut relations = Vec::new();
         for other in roles.iter().filter(|other| *other != role) {
             let strength = match (role, other) {
-                (Role::Tools | Role::Development, Role::Library { .. }) => Strength::Depends,
+                (Role::Tools | Role::Development | Role::Python(_), Role::Library { .. }) => Strength::Depends,
                 (Role::Development, Role::Tools) if self.recipe.exports_programs => Strength::Depends,
+                (Role::Tools, Role::Python(_)) if interpreters(files).contains("python3") => Strength::Depends,
                 (_, Role::Data) if *role == self.core || hosts_plugins => Strength::Depends,
                 (_, Role::Backend(_))
                     if *role == self.core && self.feature_of(other).is_some_and(|feature| feature.recommended) =>
@@ -330,6 +342,10 @@ impl Plan {
         let is_namesake = text::letters(&recipe.layout.library) == text::letters(recipe.name.trim_start_matches("lib"));
         let libraries = self.packages.iter().filter(|package| package.role.is_library());
         recipe.profile.library.is_none() && !is_namesake && libraries.count() > 1
+    }
+
+    pub fn python(&self) -> Option<&Package> {
+        self.packages.iter().find(|package| package.role.is_python())
     }
 
     pub fn has_plugins(&self) -> bool {

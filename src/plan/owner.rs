@@ -10,7 +10,7 @@ use crate::pattern::Pattern;
 use crate::profile::Placement;
 use crate::recipe::Recipe;
 use crate::recipe::loaded::LoosePlugin;
-use crate::{license, text};
+use crate::{license, python, text};
 
 pub struct Rules<'a> {
     recipe: &'a Recipe,
@@ -20,6 +20,7 @@ pub struct Rules<'a> {
     core_plugins: Vec<Pattern>,
     /// The names of the programs.
     programs: BTreeSet<&'a str>,
+    python: Role,
     has_headers: bool,
     has_services: bool,
     /// The public libraries, by name and ABI.
@@ -45,11 +46,13 @@ fn is_for_developers(path: &str) -> bool {
 impl<'a> Rules<'a> {
     pub fn new(recipe: &'a Recipe, installed: &'a [Installed], is_partial: bool) -> Result<Self> {
         let (profile, layout) = (&recipe.profile, &recipe.layout);
-        let libraries = installed.iter().filter_map(|file| match &file.kind {
-            Kind::Library { soname } if !layout.loaded.versioned.contains(soname) => Some(split_soname(soname)),
-            _ => None,
-        });
+        let libraries =
+            installed.iter().filter(|file| !python::is_module(&file.path)).filter_map(|file| match &file.kind {
+                Kind::Library { soname } if !layout.loaded.versioned.contains(soname) => Some(split_soname(soname)),
+                _ => None,
+            });
         let libraries: BTreeSet<(&str, &str)> = libraries.map(|(name, abi)| (name, abi.unwrap_or_default())).collect();
+        let module = python::main_module(installed.iter().map(|file| file.path.as_str()), &recipe.name);
         let mut rules = Self {
             recipe,
             core: Role::Tools,
@@ -61,6 +64,7 @@ impl<'a> Rules<'a> {
                 .filter(|file| is_under(&file.path, &["/usr/bin", "/usr/sbin"]))
                 .map(|file| text::base_name(&file.path))
                 .collect(),
+            python: Role::Python(module.unwrap_or_else(|| recipe.name.clone())),
             has_headers: installed
                 .iter()
                 .any(|file| is_under(&file.path, &["/usr/include"]) || file.path.ends_with(".a")),
@@ -98,6 +102,9 @@ impl<'a> Rules<'a> {
                 Placement::Documentation => Role::Documentation,
             };
             return (Some(role), format!("the profile places {} here", pattern.typed));
+        }
+        if python::is_module(&file.path) {
+            return (Some(self.python.clone()), "part of a Python module".to_owned());
         }
         if let Some((role, reason)) = self.by_manifest(&file.path) {
             return (Some(role), reason.to_owned());

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{PlannedFile, Role};
 use crate::installed::Kind;
 use crate::recipe::Recipe;
-use crate::text;
+use crate::{python, text};
 
 /// Fewer files than this read better spelt out.
 const FAMILY_SIZE: usize = 4;
@@ -96,11 +96,13 @@ impl<'a> Index<'a> {
 
     /// The project's own directories among `path` and those above it, outermost first.
     fn own_directories<'p>(&self, path: &'p str) -> impl Iterator<Item = &'p str> {
-        let libdir = self.recipe.layout.libdir.clone();
+        let (libdir, site) = (self.recipe.layout.libdir.clone(), self.recipe.layout.site);
         let is_own = move |directory: &str| {
             let parent = text::parent(directory);
-            let may_hold =
-                PARENTS.contains(&parent) || parent == libdir || parent.strip_suffix("/cmake") == Some(&libdir);
+            let may_hold = PARENTS.contains(&parent)
+                || parent == site
+                || parent == libdir
+                || parent.strip_suffix("/cmake") == Some(&libdir);
             may_hold && directory != libdir && !SHARED.contains(&text::base_name(directory))
         };
         let ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
@@ -115,6 +117,12 @@ impl<'a> Index<'a> {
             suffix: suffix.to_owned(),
         };
         match &file.kind {
+            // The rest of the name tells Python's version and the CPU.
+            Kind::Plugin if python::is_module(&file.path) => {
+                Vec::from_iter(name.split_once('.').map(|(module, _)| (wildcard(&format!("{module}."), "so"), 1)))
+            }
+            // A wildcard would miss the byte code that rpm adds.
+            _ if python::is_module(&file.path) => Vec::new(),
             // The soname stays spelt out, so that a new one fails the build instead of slipping through.
             Kind::Library { soname } if name == soname => Vec::new(),
             Kind::Library { soname } => vec![(wildcard(&format!("{soname}."), ""), 1)],

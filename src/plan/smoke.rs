@@ -48,6 +48,12 @@ pub fn tests(plan: &Plan) -> Vec<Test> {
     if can_link(plan) && plan.has(&Role::Development) {
         add("consumer".to_owned(), &Role::Development, Check::Consumer);
     }
+    // A test machine may lack the GPU's driver.
+    let has_driver = plan.recipe.gpus().any(|gpu| !gpu.toolchain.drivers.is_empty());
+    if let Some(role @ Role::Python(module)) = plan.python().filter(|_| !has_driver).map(|package| &package.role) {
+        let command = format!("python3 -Ic {}", text::shell_word(&format!("import {module}")));
+        add("import".to_owned(), role, Check::Command(command));
+    }
     let can_probe = probe_source(plan).is_some();
     let of_core = profile.plugins.as_ref().and_then(|plugins| plugins.core_probe.clone());
     if let Some(argument) = of_core.filter(|_| can_probe && plan.has(&plan.core)) {

@@ -59,6 +59,9 @@ pub fn describe(recipe: &Recipe, role: &Role, files: &[PlannedFile], roles: &[Ro
                 format!("This package contains the {title} backend. {purpose} {architectures}"),
             )
         }
+        Role::Python(module) => {
+            ("Python module".to_owned(), format!("This package contains the module {module} for Python 3."))
+        }
         Role::Data => (
             "common files".to_owned(),
             "This package contains the files that are the same for every version of the libraries.".to_owned(),

@@ -13,6 +13,7 @@ use crate::deps::{Reached, Table};
 use crate::distro::{Format, Target};
 use crate::installed::{Installed, Kind, split_soname};
 use crate::profile::{Mend, Profile, Sought};
+use crate::python;
 
 static PLUGIN_OPTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(^|_)(BACKEND|PLUGIN)S?_?(INSTALL_)?(DIR|PATH)$").expect("a valid pattern"));
@@ -52,6 +53,9 @@ pub struct Layout {
     pub strays: BTreeSet<String>,
     /// The documentation directly in `/usr`, and the directory that the packaging moves each into.
     pub documents: BTreeMap<String, String>,
+    /// Where Python's modules belong, and whether upstream is known to put them there on any builder.
+    pub site: &'static str,
+    pub knows_site: bool,
     /// The variables of [`RPM_DIRECTORIES`] that upstream's CMake files read.
     pub read_directories: Vec<&'static str>,
     /// Upstream declares CMake's directories as paths, which makes a value without a type absolute.
@@ -122,6 +126,8 @@ impl Layout {
             loaded: Loaded::default(),
             strays: BTreeSet::new(),
             documents: BTreeMap::new(),
+            site: python::site(target.format),
+            knows_site: false,
             read_directories: RPM_DIRECTORIES
                 .iter()
                 .map(|(variable, _)| *variable)
@@ -149,10 +155,12 @@ impl Layout {
         let is_past_mending = profile.mend.contains(&Mend::LibraryDirectory) && !self.private;
         let strays = if is_past_mending { strays(&configured.installed, &self.libdir) } else { BTreeSet::new() };
         let installed = Self { loaded: loaded.clone(), ..self.clone() }.arranged(&configured.installed);
-        let sonames = installed.iter().filter_map(|file| match &file.kind {
-            Kind::Library { soname } if !loaded.versioned.contains(soname) => Some(split_soname(soname)),
-            _ => None,
-        });
+        let sites = configured.installed.iter().filter_map(|file| Some(python::split(&file.path)?.0));
+        let sonames =
+            installed.iter().filter(|file| !python::is_module(&file.path)).filter_map(|file| match &file.kind {
+                Kind::Library { soname } if !loaded.versioned.contains(soname) => Some(split_soname(soname)),
+                _ => None,
+            });
         let sonames: Vec<(&str, Option<&str>)> = sonames.collect();
         let likeness = |name: &str| strsim::jaro_winkler(&name.to_lowercase(), &self.library.to_lowercase());
         let main = sonames.iter().max_by(|a, b| likeness(a.0).total_cmp(&likeness(b.0)));
@@ -182,6 +190,8 @@ impl Layout {
             } else {
                 BTreeMap::new()
             },
+            knows_site: BTreeSet::from_iter(sites) == [python::site(Format::Deb)].into()
+                && self.site == python::site(Format::Deb),
             library: library.to_owned(),
             abi: abi.unwrap_or_default().to_owned(),
             ..self.clone()

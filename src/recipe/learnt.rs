@@ -5,6 +5,8 @@ use anyhow::{Result, anyhow, ensure};
 use super::{Define, Dependency, Feature, Gpu, Recipe, Request, Value, architectures};
 use crate::cmake::listing::{Listing, Place, dispensable};
 use crate::cmake::options::truth;
+use crate::deps::Table;
+use crate::distro::Target;
 use crate::text;
 
 impl Recipe {
@@ -57,6 +59,17 @@ impl Recipe {
         let is_new = dependency.in_root.iter().flatten().any(|package| !present.contains(package));
         self.dependencies.extend(is_new.then_some(dependency));
         is_new
+    }
+
+    /// Adds what it takes to package Python modules.
+    pub fn add_python_tools(&mut self) -> Result<()> {
+        let (table, builder) = (Table::load(&self.profile)?, self.target.builder()?);
+        for name in ["python-packaging"].into_iter().chain(self.uses_numpy.then_some("numpy")) {
+            let packages = |target: &Target| target.pick(&table.0[name].packages).cloned();
+            let (packages, in_root) = (packages(&self.target).unwrap_or_default(), packages(&builder));
+            self.add_dependency(Dependency { packages, in_root, sought: None });
+        }
+        Ok(())
     }
 
     /// Turns on a GPU toolchain for the whole project. Returns whether it was off.
@@ -116,12 +129,14 @@ impl Recipe {
         let loaded = &self.layout.loaded;
         let plugins: Vec<&String> = loaded.loose.iter().map(|plugin| &plugin.file).chain(&loaded.versioned).collect();
         let plugin_option = self.layout.plugins().map(|(option, _)| option).filter(|_| self.profile.plugins.is_none());
+        let unmet_imports = self.python_needs.iter().filter(|(_, packages)| packages.is_empty()).map(|(name, _)| name);
         let lists = [
             ("taken for plugins, since nothing links or exports them", text::list(plugins)),
             ("taken for the plugin directory, by its name", text::list(plugin_option)),
             ("tests left out, since they need a GPU", text::list(&self.gpu_tests)),
             ("tests left out, since the build does not make their programs", text::list(&self.unbuilt_tests)),
             ("tests left out, since a builder lacks what they need", text::list(&self.unrunnable_tests)),
+            ("the Python modules import these, for which gpack finds no package", text::list(unmet_imports)),
             ("optional, and off unless --with names them", text::list(&self.offered)),
         ];
         let lists =

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::cmake::fileapi::Configured;
 use crate::installed::{Installed, Kind, split_soname};
-use crate::text;
+use crate::{python, text};
 
 /// A plugin that upstream installs among the libraries, and that the packaging moves to the plugin directory.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub struct Loaded {
     pub loose: Vec<LoosePlugin>,
     /// The sonames of plugins that are declared SHARED and have a version, and so can stay where they are.
     pub versioned: BTreeSet<String>,
-    /// The paths of the plugins that are declared SHARED, in a project that has only plugins for another's program.
+    /// The paths of the plugins that are declared SHARED, and are for Python or all that a project has.
     pub guests: BTreeSet<String>,
     /// The directories of the build in which upstream's tests have to find those that need no GPU.
     pub linked_in: BTreeSet<String>,
@@ -62,9 +62,12 @@ impl Loaded {
         let has_stable_library = public.iter().any(|(_, soname)| has_version(soname));
         let is_for_others = |file: &Installed| file.kind == Kind::Program || file.path.starts_with("/usr/include/");
         let has_only_guests = public.is_empty() && !configured.installed.iter().any(is_for_others);
-        let guests =
-            configured.compilations.iter().filter(|made| has_only_guests && !made.is_linked && !made.is_exported);
-        let guests = guests.filter(|made| text::below(&made.path, libdir).is_some());
+        let is_with_host =
+            |path: &str| python::is_module(path) || (has_only_guests && text::below(path, libdir).is_some());
+        let guests = configured
+            .compilations
+            .iter()
+            .filter(|made| is_with_host(&made.path) && !made.is_linked && !made.is_exported);
         let guests = guests.filter(|made| soname(&made.path).is_some_and(|soname| !has_version(&soname)));
         let mut loaded = Self { guests: guests.map(|made| made.path.clone()).collect(), ..Self::default() };
         let has_module = |library: &str| {
@@ -110,6 +113,9 @@ impl super::Layout {
 
     /// Where a file that upstream installs ends up, if not there.
     pub fn moved(&self, path: &str) -> Option<String> {
+        if let Some((_, rest)) = python::split(path) {
+            return Some(format!("{}{rest}", self.site));
+        }
         if self.strays.contains(path) {
             return Some(format!("{}/{}", self.libdir, text::base_name(path)));
         }
@@ -124,12 +130,11 @@ impl super::Layout {
     /// The forecast with the loose plugins, and the stray libraries and documents, in their places.
     pub fn arranged(&self, installed: &[Installed]) -> Vec<Installed> {
         let arranged = |file: &Installed| {
-            if self.loaded.guests.contains(&file.path) {
-                return Installed { path: file.path.clone(), kind: Kind::Plugin };
-            }
-            let is_plugin = text::parent(&file.path) == self.libdir;
+            let moved = self.moved(&file.path);
+            let is_plugin =
+                self.loaded.guests.contains(&file.path) || (moved.is_some() && text::parent(&file.path) == self.libdir);
             let kind = if is_plugin { Kind::Plugin } else { file.kind.clone() };
-            self.moved(&file.path).map_or(file.clone(), |path| Installed { path, kind })
+            Installed { path: moved.unwrap_or_else(|| file.path.clone()), kind }
         };
         installed.iter().map(arranged).collect()
     }

@@ -12,6 +12,7 @@ use crate::cmake::listing::{Listing, Statement};
 use crate::installed::{Installed, Kind};
 use crate::patch::{Patch, Tree};
 use crate::profile::Mend;
+use crate::python;
 use crate::text::{self, pattern};
 
 /// `lib` as a destination, or as the value of a variable whose name suggests one.
@@ -184,7 +185,9 @@ pub fn needed(
     commands: &str,
     inputs: &str,
 ) -> Result<Vec<Mend>> {
-    let installed = &configured.installed;
+    // The packaging moves Python's modules from wherever they are.
+    let mut installed = configured.installed.clone();
+    installed.retain(|file| !python::is_module(&file.path));
     let is_misfiled = |(path, source): &(String, PathBuf)| {
         let names_libdir = |written: String| written.contains(text::base_name(&layout.libdir));
         path.starts_with("/usr/share/pkgconfig/") && text::read_unless_link(source).is_some_and(names_libdir)
@@ -205,12 +208,12 @@ pub fn needed(
     };
     let is_needed = |mend: &Mend| match mend {
         Mend::LibraryDirectory => installed.iter().any(is_astray) || configured.origins.iter().any(is_misfiled),
-        Mend::RunPaths => configured.has_run_path_flags && !layout.needs_run_paths(installed),
-        Mend::LinkPaths => layout.needs_run_paths(installed) && FOREIGN_RUN_PATH.is_match(commands),
+        Mend::RunPaths => configured.has_run_path_flags && !layout.needs_run_paths(&configured.installed),
+        Mend::LinkPaths => layout.needs_run_paths(&configured.installed) && FOREIGN_RUN_PATH.is_match(commands),
         Mend::Prefix => configured.prefix != "/usr" || installed.iter().any(is_beside_prefix),
         Mend::Headers => lacks_headers,
         Mend::PkgConfig => has_wrong_template,
-        Mend::InstallRules => installed.is_empty(),
+        Mend::InstallRules => configured.installed.is_empty(),
         Mend::NativeCode => flags::NATIVE.iter().any(|flag| commands.contains(flag)),
         Mend::Werror => WERROR.is_match(commands) || FATAL_WARNINGS.is_match(commands),
         Mend::VendorPaths => {

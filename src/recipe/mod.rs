@@ -144,6 +144,10 @@ pub struct Recipe {
     pub unrunnable_tests: BTreeSet<String>,
     /// The target's packages that the headers and the files for build systems need.
     pub development_needs: BTreeSet<String>,
+    /// What the Python modules import from other projects, with the target's packages for each.
+    pub python_needs: BTreeMap<String, Vec<String>>,
+    /// Whether they are compiled against NumPy.
+    pub uses_numpy: bool,
     /// Whether a CMake export names a program, and so cannot be loaded without it.
     pub exports_programs: bool,
     /// Whether upstream has Clang compile its sources.
@@ -259,6 +263,8 @@ impl Recipe {
             unbuilt_tests: BTreeSet::new(),
             unrunnable_tests: BTreeSet::new(),
             development_needs: BTreeSet::new(),
+            python_needs: BTreeMap::new(),
+            uses_numpy: false,
             exports_programs: false,
             runs_clang: false,
             installed_targets: BTreeSet::new(),

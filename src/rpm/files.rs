@@ -43,15 +43,14 @@ fn section(input: &Input<'_>, package: &Package) -> String {
     if plan.documented().as_ref() == Some(&package.role) {
         entries.extend(input.documents.iter().map(|name| format!("%doc {}", pattern(name))));
     }
-    entries.extend(
-        package.directories.iter().map(|directory| format!("%dir {}", with_macros(recipe, directory, pattern))),
-    );
+    entries
+        .extend(package.directories.iter().map(|directory| format!("%dir {}", with_macros(plan, directory, pattern))));
     for selector in &package.selectors {
         let mut entry = match selector {
-            Selector::File(path) => with_macros(recipe, path, pattern),
-            Selector::Tree(path) => format!("{}/", with_macros(recipe, path, pattern)),
+            Selector::File(path) => with_macros(plan, path, pattern),
+            Selector::Tree(path) => format!("{}/", with_macros(plan, path, pattern)),
             Selector::Wildcard { prefix, suffix } => {
-                format!("{}*{}", with_macros(recipe, prefix, pattern), pattern(suffix))
+                format!("{}*{}", with_macros(plan, prefix, pattern), pattern(suffix))
             }
         };
         let is_script = || {
@@ -59,13 +58,15 @@ fn section(input: &Input<'_>, package: &Package) -> String {
         };
         if entry.starts_with("%{_sysconfdir}") && !is_script() {
             entry = format!("%config(noreplace) {entry}");
+        } else if recipe.target.rpm.compiles_python && entry.starts_with("%{python3_") && entry.ends_with(".py") {
+            entry = format!("%pycached {entry}");
         } else if entry.starts_with("%{_mandir}") && !entry.ends_with(['/', '*']) {
             // rpm compresses manual pages as it sees fit.
             entry = format!("{}*", entry.trim_end_matches(".gz"));
         }
         entries.push(entry);
     }
-    entries.extend(package.links.iter().map(|link| with_macros(recipe, &link.path, pattern)));
+    entries.extend(package.links.iter().map(|link| with_macros(plan, &link.path, pattern)));
     let text = format!("%files{}\n{}", section_argument(plan, &package.role), lines(entries));
     with_feature(recipe, plan.feature_of(&package.role), &text, "")
 }

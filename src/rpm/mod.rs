@@ -16,7 +16,7 @@ use crate::output;
 use crate::packaging::Place;
 use crate::plan::{Package, Plan, Role};
 use crate::recipe::{Feature, Recipe};
-use crate::text;
+use crate::{python, text};
 
 const CHANGELOG: &str = "\n%changelog\n";
 const BUILD_TOOLS: [&str; 3] = ["cmake", "gcc", "gcc-c++"];
@@ -60,6 +60,7 @@ pub fn package_name(plan: &Plan, role: &Role) -> String {
         Role::Tools => name,
         Role::Development => format!("{name}-devel"),
         Role::Backend(backend) => format!("{name}-backend-{}", dashed(backend)),
+        Role::Python(module) => dashed(&python::package_name(module)),
         Role::Data => format!("{name}-common"),
         Role::Documentation => format!("{name}-doc"),
     }
@@ -130,9 +131,12 @@ fn with_feature(recipe: &Recipe, feature: Option<&Feature>, on: &str, off: &str)
 }
 
 /// An installed path with its directory macro. `escape` guards the rest.
-fn with_macros(recipe: &Recipe, path: &str, escape: fn(&str) -> String) -> String {
+fn with_macros(plan: &Plan, path: &str, escape: fn(&str) -> String) -> String {
+    let layout = &plan.recipe.layout;
+    let is_pure = plan.python().is_some_and(|package| package.independent);
     let directories = [
-        (recipe.layout.libdir.as_str(), "%{_libdir}"),
+        (layout.site, if is_pure { "%{python3_sitelib}" } else { "%{python3_sitearch}" }),
+        (layout.libdir.as_str(), "%{_libdir}"),
         ("/usr/lib/udev/rules.d", "%{_udevrulesdir}"),
         ("/usr/lib/udev", "%{_udevrulesdir}/.."),
         ("/usr/lib/systemd/system", "%{_unitdir}"),
@@ -144,10 +148,11 @@ fn with_macros(recipe: &Recipe, path: &str, escape: fn(&str) -> String) -> Strin
         ("/usr", "%{_prefix}"),
         ("/etc", "%{_sysconfdir}"),
     ];
-    let known = directories
-        .iter()
-        .find_map(|(directory, name)| Some(format!("{name}/{}", escape(text::below(path, directory)?))));
-    known.unwrap_or_else(|| escape(path))
+    let spell = |(directory, name): &(&str, &str)| {
+        let rest = path.strip_prefix(directory).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
+        Some(rest.get(1..).map_or((*name).to_owned(), |rest| format!("{name}/{}", escape(rest))))
+    };
+    directories.iter().find_map(spell).unwrap_or_else(|| escape(path))
 }
 
 /// How a section names its package: by nothing, by a suffix, or in full.

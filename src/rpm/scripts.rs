@@ -6,8 +6,8 @@ use crate::plan::Plan;
 use crate::recipe::{Define, Gpu, RPM_DIRECTORIES, Recipe};
 use crate::text;
 
-fn in_buildroot(recipe: &Recipe, path: &str) -> String {
-    format!("%{{buildroot}}{}", with_macros(recipe, path, shell_word))
+fn in_buildroot(plan: &Plan, path: &str) -> String {
+    format!("%{{buildroot}}{}", with_macros(plan, path, shell_word))
 }
 
 fn prepare(input: &Input<'_>) -> String {
@@ -99,19 +99,19 @@ fn install(plan: &Plan) -> String {
         ),
         None => "%cmake_install".to_owned(),
     }];
-    let staged = |path: &str| in_buildroot(recipe, path);
-    for (reason, steps) in emit::corrections(plan, &staged, &|path| with_macros(recipe, path, shell_word)) {
+    let staged = |path: &str| in_buildroot(plan, path);
+    for (reason, steps) in emit::corrections(plan, &staged, &|path| with_macros(plan, path, shell_word)) {
         commands.extend((!steps.is_empty()).then(|| format!("# {reason}")).into_iter().chain(steps));
     }
-    let scripts = plan.scripts_among_data().into_iter().map(|path| format!("chmod a+x {}", in_buildroot(recipe, path)));
+    let scripts = plan.scripts_among_data().into_iter().map(|path| format!("chmod a+x {}", in_buildroot(plan, path)));
     commands.extend(scripts);
     for group in plan.left_out_by_reason() {
         commands.push(format!("# {}", literal(&group[0].reason)));
-        commands.extend(group.iter().map(|file| format!("rm -rf {}", in_buildroot(recipe, &file.path))));
+        commands.extend(group.iter().map(|file| format!("rm -rf {}", in_buildroot(plan, &file.path))));
     }
     for link in plan.packages.iter().flat_map(|package| &package.links) {
-        commands.push(format!("mkdir -p {}", in_buildroot(recipe, text::parent(&link.path))));
-        commands.push(format!("ln -sr {} {}", in_buildroot(recipe, &link.target), in_buildroot(recipe, &link.path)));
+        commands.push(format!("mkdir -p {}", in_buildroot(plan, text::parent(&link.path))));
+        commands.push(format!("ln -sr {} {}", in_buildroot(plan, &link.target), in_buildroot(plan, &link.path)));
     }
     for suffix in plan.device_code_suffixes() {
         commands.push("# Stripping breaks GPU code objects, and spares what is not executable.".to_owned());
@@ -141,14 +141,14 @@ fn check(plan: &Plan) -> String {
     let needs_driver = recipe.gpus().any(|gpu| !gpu.toolchain.drivers.is_empty());
     if let Some((_, directory)) = recipe.layout.plugins().filter(|_| plan.has_plugins() && !needs_driver) {
         let libraries = if recipe.layout.private {
-            in_buildroot(recipe, &recipe.layout.own_directory())
+            in_buildroot(plan, &recipe.layout.own_directory())
         } else {
             "%{buildroot}%{_libdir}".to_owned()
         };
         text += &format!(
             "# A plugin links even with symbols missing, and would then fail to load.\n\
              if LD_LIBRARY_PATH={libraries} ldd -r {}/*.so 2>&1 |\n    grep -e 'not found' -e 'undefined symbol'; then\n    exit 1\nfi\n",
-            in_buildroot(recipe, &directory)
+            in_buildroot(plan, &directory)
         );
     }
     text

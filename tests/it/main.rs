@@ -20,6 +20,7 @@ mod pipelines;
 mod products;
 mod profiles;
 mod publish;
+mod python;
 mod reference;
 mod refresh;
 mod rpm;

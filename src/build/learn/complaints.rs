@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::unincluded;
 use crate::cmake::listing::{LISTS, dispensable};
@@ -15,6 +18,9 @@ use crate::text::{self, pattern};
 pub const SIGNS: [&str; 7] =
     ["not found", "No such file", "cannot find", "No module named", "error: ", "note: ", "FAILED: "];
 
+/// What follows a file's name in the messages of GCC and Clang, and in nvcc's.
+static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r":|\(\d+\):"));
+
 const PYTHON_MODULE: (Sought, &str) = (Sought::PythonModule, r"No module named '(\w+)");
 const OF_COMPILE: [(Sought, &str); 5] = [
     (Sought::Header, r"fatal error: '?([\w./+-]+)(?:: No such file|' file not found)"),
@@ -24,7 +30,8 @@ const OF_COMPILE: [(Sought, &str); 5] = [
     PYTHON_MODULE,
 ];
 /// An export can name files that the distribution has put in other packages.
-const OF_CONFIGURE: [(Sought, &str); 2] = [
+const OF_CONFIGURE: [(Sought, &str); 3] = [
+    (Sought::PythonModule, r"missing: [^)]*Python3?_(NumPy)_INCLUDE_DIRS"),
     (Sought::Library, r#"references the file "[^"]*/lib([\w+-]+)\.(?:so|a)\b"#),
     (Sought::Program, r#"references the file "[^"]*/bin/([\w.+-]+)""#),
 ];
@@ -67,7 +74,7 @@ pub fn named_headers(error: &str) -> Vec<Reached> {
 
 /// The file of the source that a compiler's message is about. The build ran in a copy of `tree`.
 fn source_of(message: &str, tree: &Path) -> Option<String> {
-    let path = text::resolve("", message.split_once([':', '('])?.0);
+    let path = text::resolve("", &message[..PLACE.find(message)?.start()]);
     let tails = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
     tails.filter(|_| !path.starts_with("/usr/")).find(|tail| tree.join(tail).is_file()).map(str::to_owned)
 }

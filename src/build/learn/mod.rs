@@ -6,6 +6,7 @@ pub mod complaints;
 mod downloads;
 mod failure;
 mod headers;
+mod imports;
 mod portable;
 mod products;
 mod supply;
@@ -199,6 +200,7 @@ impl<'a> Learner<'a> {
             return Ok(true);
         }
         reached.iter().filter(|search| search.is_met).try_for_each(|search| self.supplier.declare(recipe, search))?;
+        self.meet_imports(recipe, attempt, configured, &commands.text)?;
         recipe.runs_clang = commands.runs_clang();
         recipe.installed_targets = configured.compilations.iter().map(|made| made.target.clone()).collect();
         recipe.gpu_tests = configured.gpu_tests(&attempt.calls);

@@ -77,13 +77,25 @@ impl<'a> Supplier<'a> {
         Ok(None)
     }
 
+    fn on_target(&self, kind: Sought, name: &str, provider: &Provider) -> Option<String> {
+        match self.order.target.format {
+            Format::Deb => Some(provider.package.clone()),
+            Format::Rpm => deps::rpm_capability(kind, name).or(provider.rpm_capability.clone()),
+        }
+    }
+
+    /// The target's packages for something that is needed only at run time; none if gpack finds none.
+    pub fn packages_for(&mut self, lookup: &Lookup) -> Result<Vec<String>> {
+        if let Some(known) = self.known(lookup) {
+            return Ok(known.packages);
+        }
+        let found = self.provider(lookup)?;
+        Ok(Vec::from_iter(found.and_then(|(name, provider)| self.on_target(lookup.kind, &name, &provider))))
+    }
+
     fn dependency(&self, kind: Sought, name: String, provider: Provider) -> Result<Dependency> {
         let target = &self.order.target;
-        let package = match target.format {
-            Format::Deb => Some(provider.package.clone()),
-            Format::Rpm => deps::rpm_capability(kind, &name).or(provider.rpm_capability),
-        };
-        let package = package.with_context(|| {
+        let package = self.on_target(kind, &name, &provider).with_context(|| {
             format!(
                 "the build needs {name}, which Debian has in {}; name the package of {} under `define-dependencies` in a profile",
                 provider.package,

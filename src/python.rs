@@ -1,0 +1,67 @@
+//! Where Python's modules lie, what they are called, and what they import.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::distro::Format;
+use crate::text::{self, pattern};
+
+/// Each Python, and each way of asking it, names another directory.
+static IN_SITE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?<site>/usr(/local)?/lib[^/]*(/[^/]+)?/python3[^/]*/(site|dist)-packages)(/|$)"));
+static IMPORT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^(?:from +(\w+)[\w.]* +import\b|import +([\w., ]+?) *(?:#.*)?\r?$)"));
+static LONG_STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?s)""".*?"""|'''.*?'''"#));
+
+/// The directory into which the packaging gathers the modules. In a spec it stands for a macro, since it has
+/// Python's version in its name.
+pub fn site(format: Format) -> &'static str {
+    match format {
+        Format::Deb => "/usr/lib/python3/dist-packages",
+        Format::Rpm => "/usr/lib64/python3/site-packages",
+    }
+}
+
+/// Splits a path into any Python's directory of modules, and what follows it.
+pub fn split(path: &str) -> Option<(&str, &str)> {
+    Some(path.split_at(IN_SITE.captures(path)?.name("site")?.end()))
+}
+
+pub fn is_module(path: &str) -> bool {
+    IN_SITE.is_match(path)
+}
+
+/// What `import` calls the module at a path: a package's directory, or else the file. `all` are the paths of the project.
+fn imported_as(path: &str, all: &BTreeSet<&str>) -> Option<String> {
+    let (site, rest) = split(path)?;
+    let ends = rest.match_indices('/').map(|(end, _)| end).skip(1);
+    // A directory without this file is a namespace, which other projects share.
+    let package = ends.map(|end| &rest[..end]).find(|inner| all.contains(&*format!("{site}{inner}/__init__.py")));
+    let is_code = |file: &&str| file.ends_with(".py") || file.ends_with(".so") || !file.contains('.');
+    let name = package.or_else(|| Some(rest).filter(is_code)?.split('.').next())?.strip_prefix('/')?.replace('/', ".");
+    (text::is_plain(&name, "_.") && !name.contains("__")).then_some(name)
+}
+
+/// The module that stands for a project.
+pub fn main_module<'a>(paths: impl Iterator<Item = &'a str>, project: &str) -> Option<String> {
+    let all: BTreeSet<&str> = paths.filter(|path| is_module(path)).collect();
+    let names: BTreeSet<String> = all.iter().filter_map(|path| imported_as(path, &all)).collect();
+    let distance =
+        |name: &String| (name.starts_with('_'), strsim::levenshtein(&text::letters(name), &text::letters(project)));
+    names.into_iter().min_by_key(distance)
+}
+
+/// Both kinds of distribution name a package after its module.
+pub fn package_name(module: &str) -> String {
+    format!("python3-{}", module.trim_matches('_').to_lowercase().replace('_', "-"))
+}
+
+/// The top-level modules that a source imports under no condition.
+pub fn imports(source: &str) -> BTreeSet<String> {
+    let code = LONG_STRING.replace_all(source, "");
+    let lists = IMPORT.captures_iter(&code).map(|found| found.extract::<1>().1[0]);
+    let names = lists.flat_map(|list| list.split(',')).filter_map(|name| name.trim().split(['.', ' ']).next());
+    names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
+}
