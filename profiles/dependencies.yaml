@@ -250,15 +250,21 @@ llvm:
     opensuse: [llvm-devel]
 # `17/` stands for a search that asks for that major version.
 llvm-17:
-  found-as: {package: [17/LLVM, 17/Clang], program: [llvm-config-17]}
+  found-as: {package: [17/LLVM, 17/Clang], program: [llvm-config-17, 17/llvm-config, 17/clang, 17/clang++]}
   packages:
     debian: [clang-17, libclang-17-dev, llvm-17-dev]
+    debian:bookworm: []
+    debian:unstable: []
+    ubuntu:jammy: []
     fedora: [clang17-devel, llvm17-devel]
     opensuse: [clang17-devel, llvm17-devel]
 llvm-18:
-  found-as: {package: [18/LLVM, 18/Clang], program: [llvm-config-18]}
+  found-as: {package: [18/LLVM, 18/Clang], program: [llvm-config-18, 18/llvm-config, 18/clang, 18/clang++]}
   packages:
     debian: [clang-18, libclang-18-dev, llvm-18-dev]
+    debian:bookworm: []
+    debian:unstable: []
+    ubuntu:jammy: []
     fedora: [clang18-devel, llvm18-devel]
     opensuse: [clang18-devel, llvm18-devel]
 m4:
@@ -306,6 +312,12 @@ numpy:
   found-as: {package: [NumPy], header: [numpy/], python-module: [numpy]}
   packages:
     debian: [python3-numpy]
+    fedora: [python3-numpy]
+    opensuse: [python3-numpy]
+# What it takes to package an extension that is compiled against it.
+numpy-packaging:
+  packages:
+    debian: [python3-numpy-dev]
     fedora: [python3-numpy]
     opensuse: [python3-numpy-devel]
 openblas:
@@ -380,6 +392,12 @@ qt5:
     debian: [qtbase5-dev]
     fedora: [cmake(Qt5Widgets)]
     opensuse: [cmake(Qt5Widgets)]
+qt5-translations:
+  found-as: {package: [Qt5LinguistTools]}
+  packages:
+    debian: [qttools5-dev]
+    fedora: [cmake(Qt5LinguistTools)]
+    opensuse: [cmake(Qt5LinguistTools)]
 qt6:
   found-as: {package: [Qt6, Qt6Core, Qt6Gui, Qt6Widgets]}
   packages:

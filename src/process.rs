@@ -172,9 +172,16 @@ pub fn run_piped(
 /// The lines from the first error on, or else the last lines.
 pub fn excerpt(log: impl BufRead) -> Vec<String> {
     let mut lines = VecDeque::new();
-    let mut found = false;
+    let (mut found, mut of_failed_step) = (false, Vec::new());
     for line in log.split(b'\n').map_while(Result::ok) {
         let line = String::from_utf8_lossy(&line);
+        // A script of upstream's may fail in any words.
+        if !found && line.starts_with("ninja: build stopped") && !of_failed_step.is_empty() {
+            return of_failed_step;
+        }
+        if (line.starts_with("FAILED: ") || !of_failed_step.is_empty()) && of_failed_step.len() < EXCERPT_LINES {
+            of_failed_step.push(line.chars().take(EXCERPT_WIDTH).collect());
+        }
         if !found && CAUSE.is_match(&line) {
             found = true;
             lines.clear();

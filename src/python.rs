@@ -6,7 +6,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::distro::Format;
+use crate::installed::Installed;
 use crate::text::{self, pattern};
+
+/// The entries of the table of dependencies for Python, and for packaging modules and those that link NumPy.
+pub const INTERPRETER: &str = "python";
+pub const PACKAGING: &str = "python-packaging";
+pub const NUMPY_PACKAGING: &str = "numpy-packaging";
 
 /// Each Python, and each way of asking it, names another directory.
 static IN_SITE: LazyLock<Regex> =
@@ -31,6 +37,10 @@ pub fn split(path: &str) -> Option<(&str, &str)> {
 
 pub fn is_module(path: &str) -> bool {
     IN_SITE.is_match(path)
+}
+
+pub fn is_among(installed: &[Installed]) -> bool {
+    installed.iter().any(|file| is_module(&file.path))
 }
 
 /// What `import` calls the module at a path: a package's directory, or else the file. `all` are the paths of the project.

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::{self, Content};
 use crate::outline::Outline;
-use crate::profile::{Edits, Sought};
 use crate::recipe::Choices;
+use crate::recipe::patches::Lessons;
 use crate::toolchain::Repository;
 use crate::{output, stored, text};
 
@@ -41,15 +41,8 @@ pub struct Subject {
     pub repositories: Vec<Repository>,
     /// The patches that `update` has refreshed or dropped, with their fingerprints as they were given.
     pub superseded_patches: BTreeMap<String, String>,
-    /// What compiles did not find, although configuring had shown no need for it.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub missed: BTreeSet<(Sought, String)>,
-    /// The changes to the source that gpack has found the need for.
-    #[serde(default, skip_serializing_if = "Edits::is_empty")]
-    pub edits: Edits,
-    /// The tests that have failed for want of something on the builder.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub unrunnable_tests: BTreeSet<String>,
+    #[serde(flatten)]
+    pub lessons: Lessons,
     /// The names of the static libraries that the last compile left without symbols.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub empty_archives: BTreeSet<String>,

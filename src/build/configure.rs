@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::learn::{Attempt, Learner};
+use super::learn::{Attempt, Learner, imports};
 use super::packager::{Site, ensure_real, find_build};
 use super::{Order, development, packager};
 use crate::cache::Context;
@@ -18,7 +18,7 @@ use crate::recipe::patches::{self, Patched};
 use crate::recipe::{self, Recipe, Request, Upstream};
 use crate::report::Reporter;
 use crate::source::Release;
-use crate::{process, text};
+use crate::{process, python, text};
 
 const TRACE: &str = "trace.json";
 /// Far more than any project has needed. Each round adds something, so only a fault could reach it.
@@ -154,9 +154,17 @@ pub fn until_ready(
             .configured
             .as_ref()
             .map_or(Ok(false), |configured| correct_layout(recipe, configured, context.reporter))?;
-        let is_changed = is_moved || learner.as_mut().map_or(Ok(false), |learner| learner.improve(recipe, &attempt))?;
+        // Only Python can tell which of the imported modules are its own.
+        let lacks_python = attempt.configured.as_ref().is_ok_and(|configured| python::is_among(&configured.installed))
+            && recipe.add_from_table(python::INTERPRETER)?;
+        let is_changed = is_moved
+            || lacks_python
+            || learner.as_mut().map_or(Ok(false), |learner| learner.improve(recipe, &attempt))?;
         if let (false, Ok(configured)) = (is_changed, &attempt.configured) {
             recipe.development_needs = development::needs(recipe, &attempt, configured)?;
+            if python::is_among(&configured.installed) {
+                imports::meet(context, order, recipe, upstream.listing, (&attempt, configured))?;
+            }
         }
         // The next run, and the reading of the licences, must see upstream's files alone.
         let made = files::names(upstream.tree)?.into_iter().filter(|name| !pristine.contains(name));

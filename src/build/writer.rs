@@ -84,15 +84,7 @@ impl Destination {
         let listed = self.stack.iter().flat_map(|stack| &stack.patches).map(|listed| listed.patch.clone());
         let (written, by_hand): (Vec<_>, Vec<_>) = listed.partition(|patch| self.written_patch(&patch.name).is_some());
         Carried {
-            lessons: self
-                .record
-                .as_ref()
-                .map(|record| Lessons {
-                    missed: record.subject.missed.clone(),
-                    edits: record.subject.edits.clone(),
-                    unrunnable_tests: record.subject.unrunnable_tests.clone(),
-                })
-                .unwrap_or_default(),
+            lessons: self.record.as_ref().map(|record| record.subject.lessons.clone()).unwrap_or_default(),
             empty_archives: self.record.iter().flat_map(|record| record.subject.empty_archives.clone()).collect(),
             mends: written.iter().filter_map(|patch| Mend::of_patch(&patch.name)).collect(),
             refreshed: written
@@ -160,9 +152,7 @@ impl<'a> Writer<'a> {
             allow: recipe.profile.allow.clone(),
             repositories: recipe.repositories(),
             superseded_patches: recipe.superseded_patches.clone(),
-            missed: self.order.request.carried.lessons.missed.clone(),
-            unrunnable_tests: self.order.request.carried.lessons.unrunnable_tests.clone(),
-            edits: self.survey.learnt_edits.clone(),
+            lessons: Lessons { edits: self.survey.learnt_edits.clone(), ..self.order.request.carried.lessons.clone() },
             empty_archives: plan.empty_archives.clone(),
             outline,
         })

@@ -14,7 +14,7 @@ use crate::files::{self, Content};
 use crate::text;
 
 /// What the names of the commands worth keeping begin with.
-const KEPT: [&str; 10] = [
+const KEPT: [&str; 11] = [
     "find_",
     "pkg_",
     "project",
@@ -23,6 +23,7 @@ const KEPT: [&str; 10] = [
     "fetchcontent_",
     "execute_process",
     "file",
+    "add_library",
     "add_test",
     "add_subdirectory",
 ];
@@ -94,7 +95,8 @@ pub fn read(path: &Path, top: &str) -> Result<Vec<Call>> {
             note_result(&mut calls, &stack, &line.args);
         }
         let is_kept = KEPT.iter().any(|start| name.starts_with(start))
-            && (name != "file" || line.args.first().is_some_and(|mode| mode == "DOWNLOAD"));
+            && (name != "file" || line.args.first().is_some_and(|mode| mode == "DOWNLOAD"))
+            && (name != "add_library" || line.args.iter().any(|word| word == "IMPORTED"));
         let places = || stack.iter().filter_map(|frame| frame.place.clone()).chain(place.clone()).collect::<Vec<_>>();
         let mut search = None;
         if let Some(places) = is_kept.then(places).filter(|places| !places.is_empty()) {

@@ -62,7 +62,8 @@ impl Table {
                 .iter()
                 .find(|(_, entry)| entry.found_as.get(&lookup.kind).is_some_and(|names| names.iter().any(is_it)))
         };
-        let flavoured = lookup.flavour.as_ref().map(|flavour| format!("{flavour}/{}", lookup.names[0]));
+        let flavoured = |name: &String| Some(format!("{}/{name}", lookup.flavour.as_ref()?));
+        let flavoured: Vec<String> = lookup.names.iter().filter_map(flavoured).collect();
         flavoured.iter().chain(&lookup.names).find_map(entry_for).map(|(name, entry)| (name.as_str(), entry))
     }
 

@@ -1,5 +1,6 @@
 //! Asks Debian's archive which package has a file that a build looks for.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 use std::time::Duration;
@@ -263,6 +264,17 @@ impl<'a> Providers<'a> {
 
     pub fn find(&mut self, kind: Sought, name: &str) -> Result<Option<Provider>> {
         self.search(kind, name, &|index| provider_in(index, kind, name))
+    }
+
+    /// What `find_package` has to call a package whose name is known but for its letter case.
+    pub fn spelling(&mut self, name: &str) -> Result<Option<String>> {
+        let path = format!(r"usr/(?:lib|share)/\S*/(?<name>(?i:{}))(?:Config|-config)\.cmake", regex::escape(name));
+        let (pattern, spelt) = (line_pattern(&path, r"[^\s,]+")?, Cell::new(None));
+        let found = self.search(Sought::Package, name, &|index| {
+            spelt.set(pattern.captures(index).map(|line| String::from_utf8_lossy(&line["name"]).into_owned()));
+            provider_of(index, Sought::Package, &path)
+        })?;
+        Ok(found.and(spelt.take()))
     }
 
     /// The package with a header below a directory that is named for the header's first word, as in `stb/stb_image.h`.

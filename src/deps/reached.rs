@@ -61,12 +61,14 @@ fn installs_into_rocm(statement: &Statement) -> bool {
     matches!(&statement.command.arguments[..], [name, value, ..] if name.ends_with("INSTALL_PREFIX") && value.starts_with("/opt/rocm"))
 }
 
-/// The project's own searches, in the order made. `has_module` says what pkg-config knows.
+/// The project's own searches, in the order made. `has_module` says what pkg-config knows, and `llvm` is the major
+/// version that the project needs, if it is not the default.
 pub fn reached(
     calls: &[Call],
     cache: &BTreeMap<String, String>,
     has_module: &dyn Fn(&str) -> bool,
     listing: &Listing,
+    llvm: Option<&str>,
 ) -> Vec<Reached> {
     let is_rocms_tools = |call: &Call| {
         call.arguments.first().is_some_and(|name| ["ROCM", "ROCmCMakeBuildTools"].contains(&name.as_str()))
@@ -79,7 +81,7 @@ pub fn reached(
         let lookups = of_command(&call.name, &words, call.place());
         let lookups = lookups.into_iter().filter(|lookup| call.is_own || call.within.is_some() || lookup.required);
         for lookup in lookups {
-            let flavour = lookup.flavour.or(is_of_rocm.then(|| ROCM.to_owned()));
+            let flavour = lookup.flavour.or(is_of_rocm.then_some(ROCM).or(llvm).map(str::to_owned));
             let lookup = Lookup { guards: listing.guards_of(&call.places), flavour, ..lookup };
             let found = Reached { is_met: is_met(call, &lookup, cache, has_module), lookup, parts: Vec::new() };
             match call.within.and_then(|outer| by_call.get_mut(&outer)?.first_mut()) {

@@ -17,7 +17,7 @@ use crate::error::WorkFailed;
 use crate::installed::{Installed, Kind, prints_build_flags};
 use crate::profile::Strength;
 use crate::recipe::{Feature, Recipe};
-use crate::text;
+use crate::{python, text};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -201,7 +201,9 @@ impl Plan {
             empty_archives: BTreeSet::new(),
         };
         if owned.keys().any(Role::is_python) {
-            plan.recipe.add_python_tools()?;
+            for name in [python::PACKAGING].into_iter().chain(recipe.uses_numpy.then_some(python::NUMPY_PACKAGING)) {
+                plan.recipe.add_from_table(name)?;
+            }
         }
         let index = selectors::Index::new(recipe, &owned, &plan.left_out);
         let roles: Vec<Role> = owned.keys().cloned().collect();

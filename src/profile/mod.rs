@@ -189,6 +189,13 @@ pub struct Edits {
     /// The `add_subdirectory` commands to take out: the directory as written, from the top of the tree, and the command
     /// to put in its place, or `""`.
     pub subdirectories: BTreeMap<String, String>,
+    /// The `message(FATAL_ERROR)` commands to take out: the condition of the `if` around each, and the command to put in
+    /// its place, or `""`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub checks: BTreeMap<String, String>,
+    /// Names that upstream links, each with the imported target that it stands for, such as `fmt: fmt::fmt`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub aliases: BTreeMap<String, String>,
     /// The targets to leave out of the default build.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub targets: BTreeSet<String>,

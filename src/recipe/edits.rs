@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use super::rewrite::{self, Rewritten};
 use super::{architectures, flags, guess};
 use crate::cmake::listing::{LISTS, Listing, Statement};
+use crate::cmake::syntax::Command;
 use crate::patch::{Patch, Tree};
 use crate::profile::{Edits, Mend};
 use crate::{includes, text};
@@ -13,6 +14,9 @@ const SUBDIRECTORIES: &str = "subdirectories";
 const FLAGS: &str = "flags";
 const INCLUDES: &str = "includes";
 const ARCHITECTURES: &str = "cuda-architectures";
+
+/// The signs that the name of a CMake target may have.
+pub const IN_TARGET: &str = "_.+-:";
 
 type Step = fn(&Edits, &Tree, &Listing) -> Result<Rewritten>;
 
@@ -31,6 +35,13 @@ pub fn subdirectory(statement: &Statement) -> Option<String> {
     Some(text::resolve_in_tree(directory, argument))
 }
 
+/// What `edit.checks` calls a command that stops the configure.
+pub fn check(statement: &Statement) -> Option<&String> {
+    let Command { name, arguments, guards, .. } = &statement.command;
+    let is_fatal = name == "message" && arguments.first().is_some_and(|mode| mode.ends_with("_ERROR"));
+    guards.last().filter(|_| is_fatal && statement.is_conditional)
+}
+
 impl Edits {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
@@ -38,8 +49,12 @@ impl Edits {
 
     /// Its own entries win.
     pub fn absorb(&mut self, other: &Self) {
-        for (directory, command) in &other.subdirectories {
-            self.subdirectories.entry(directory.clone()).or_insert_with(|| command.clone());
+        for (own, others) in [
+            (&mut self.subdirectories, &other.subdirectories),
+            (&mut self.checks, &other.checks),
+            (&mut self.aliases, &other.aliases),
+        ] {
+            *own = others.clone().into_iter().chain(std::mem::take(own)).collect();
         }
         self.targets.extend(other.targets.iter().cloned());
         for (file, headers) in &other.includes {
@@ -56,6 +71,8 @@ impl Edits {
     pub fn beyond(&self, given: &Self) -> Self {
         let mut rest = self.clone();
         rest.subdirectories.retain(|directory, _| !given.subdirectories.contains_key(directory));
+        rest.checks.retain(|condition, _| !given.checks.contains_key(condition));
+        rest.aliases.retain(|name, _| !given.aliases.contains_key(name));
         rest.targets.retain(|target| !given.targets.contains(target));
         rest.includes.retain(|file, headers| given.includes.get(file) != Some(headers));
         rest.oldest_cuda_architecture.take_if(|oldest| given.oldest_cuda_architecture == Some(*oldest));
@@ -80,14 +97,30 @@ impl Edits {
         let raised = self
             .oldest_cuda_architecture
             .map(|oldest| format!("sm_{oldest} takes the place of older GPUs: the toolkit has dropped them"));
-        subdirectories.chain(targets).chain(includes).chain(dropped).chain(added).chain(raised).collect()
+        let aliases =
+            self.aliases.iter().map(|(name, target)| format!("{target} is linked where upstream names {name}"));
+        let checks =
+            self.checks.keys().map(|condition| format!("{condition} is no error: the distribution has that project"));
+        subdirectories
+            .chain(checks)
+            .chain(aliases)
+            .chain(targets)
+            .chain(includes)
+            .chain(dropped)
+            .chain(added)
+            .chain(raised)
+            .collect()
     }
 
-    fn check(&self) -> Result<()> {
+    fn validate(&self) -> Result<()> {
         let is_name = |name: &String| text::is_plain(name, "_./+-");
         ensure!(
             self.targets.iter().all(is_name),
             "`edit.targets` takes the names of CMake targets, one for each entry"
+        );
+        ensure!(
+            self.aliases.iter().flat_map(|(name, target)| [name, target]).all(|name| text::is_plain(name, IN_TARGET)),
+            "`edit.aliases` takes the names of CMake targets, such as `fmt: fmt::fmt`"
         );
         for (file, headers) in &self.includes {
             ensure!(text::stays_inside(file), "`edit.includes` names {file}; give a path from the top of the source");
@@ -100,7 +133,10 @@ impl Edits {
     }
 
     fn without_parts(&self, tree: &Tree, listing: &Listing) -> Result<Rewritten> {
-        let replacement = |statement: &Statement| self.subdirectories.get(&subdirectory(statement)?);
+        let replacement = |statement: &Statement| match subdirectory(statement) {
+            Some(directory) => self.subdirectories.get(&directory),
+            None => self.checks.get(check(statement)?),
+        };
         let replace = |statement: &Statement, written: &str| {
             rewrite::commented_out(written, &text::one_line(replacement(statement).map_or("", String::as_str)))
         };
@@ -110,9 +146,14 @@ impl Edits {
         let rule = |name: &String| {
             format!("\nif(TARGET {name})\n  set_property(TARGET {name} PROPERTY EXCLUDE_FROM_ALL ON)\nendif()\n")
         };
-        if !self.targets.is_empty() {
+        // The record keeps an alias for later releases, which may have the copy again.
+        let alias = |(name, target): (&String, &String)| {
+            format!("\nif(TARGET {target} AND NOT TARGET {name})\n  add_library({name} ALIAS {target})\nendif()\n")
+        };
+        let rules: String = self.aliases.iter().map(alias).chain(self.targets.iter().map(rule)).collect();
+        if !rules.is_empty() {
             let written = tree.read(&top)?.unwrap_or_default().bytes;
-            replaced.entry(top).or_insert(written).extend(self.targets.iter().map(rule).flat_map(String::into_bytes));
+            replaced.entry(top).or_insert(written).extend(rules.into_bytes());
         }
         Ok(replaced)
     }
@@ -146,7 +187,7 @@ impl Edits {
         listing: &Listing,
         mut apply: impl FnMut(&mut Tree, Patch) -> Result<()>,
     ) -> Result<()> {
-        self.check()?;
+        self.validate()?;
         let with_includes = |edits: &Self, tree: &Tree, _: &Listing| {
             rewrite::files(tree, edits.includes.keys(), |file, source| includes::with(source, &edits.includes[file]))
         };

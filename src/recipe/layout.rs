@@ -71,8 +71,14 @@ fn is_description(file: &Installed) -> bool {
 }
 
 /// The libraries that lie in another CPU's or no CPU's directory, unless a file for build systems would still name it.
-fn strays(installed: &[Installed], libdir: &str) -> BTreeSet<String> {
-    let is_described = installed.iter().any(is_description);
+fn strays(configured: &Configured, libdir: &str) -> BTreeSet<String> {
+    let names_libdir = |file: &Installed| {
+        let source = configured.origins.iter().find(|(path, _)| *path == file.path);
+        let written = source.and_then(|(_, source)| crate::text::read_unless_link(source));
+        written.is_some_and(|written| written.contains(libdir.trim_start_matches("/usr")))
+    };
+    let installed = &configured.installed;
+    let is_described = installed.iter().any(|file| is_description(file) && !names_libdir(file));
     let is_stray = |file: &&Installed| {
         let directory = crate::text::parent(&file.path);
         file.path.contains(".so") && directory != libdir && ["/usr/lib", "/usr/lib64"].contains(&directory)
@@ -153,7 +159,7 @@ impl Layout {
         let may_infer = profile.may_guess() && self.plugin_option.is_none() && !self.private;
         let loaded = if may_infer { Loaded::of(configured, &self.libdir) } else { Loaded::default() };
         let is_past_mending = profile.mend.contains(&Mend::LibraryDirectory) && !self.private;
-        let strays = if is_past_mending { strays(&configured.installed, &self.libdir) } else { BTreeSet::new() };
+        let strays = if is_past_mending { strays(configured, &self.libdir) } else { BTreeSet::new() };
         let installed = Self { loaded: loaded.clone(), ..self.clone() }.arranged(&configured.installed);
         let sites = configured.installed.iter().filter_map(|file| Some(python::split(&file.path)?.0));
         let sonames =

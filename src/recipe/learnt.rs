@@ -61,15 +61,12 @@ impl Recipe {
         is_new
     }
 
-    /// Adds what it takes to package Python modules.
-    pub fn add_python_tools(&mut self) -> Result<()> {
-        let (table, builder) = (Table::load(&self.profile)?, self.target.builder()?);
-        for name in ["python-packaging"].into_iter().chain(self.uses_numpy.then_some("numpy")) {
-            let packages = |target: &Target| target.pick(&table.0[name].packages).cloned();
-            let (packages, in_root) = (packages(&self.target).unwrap_or_default(), packages(&builder));
-            self.add_dependency(Dependency { packages, in_root, sought: None });
-        }
-        Ok(())
+    /// Adds an entry of gpack's own table. Returns whether it is new.
+    pub fn add_from_table(&mut self, name: &str) -> Result<bool> {
+        let table = Table::load(&self.profile)?;
+        let packages = |target: &Target| target.pick(&table.0.get(name)?.packages).cloned();
+        let (packages, in_root) = (packages(&self.target).unwrap_or_default(), packages(&self.target.builder()?));
+        Ok(self.add_dependency(Dependency { packages, in_root, sought: None }))
     }
 
     /// Turns on a GPU toolchain for the whole project. Returns whether it was off.

@@ -150,6 +150,8 @@ pub struct Recipe {
     pub uses_numpy: bool,
     /// Whether a CMake export names a program, and so cannot be loaded without it.
     pub exports_programs: bool,
+    /// The major version of LLVM, if upstream has refused the default.
+    pub llvm: Option<&'static str>,
     /// Whether upstream has Clang compile its sources.
     pub runs_clang: bool,
     pub installed_targets: BTreeSet<String>,
@@ -266,6 +268,7 @@ impl Recipe {
             python_needs: BTreeMap::new(),
             uses_numpy: false,
             exports_programs: false,
+            llvm: None,
             runs_clang: false,
             installed_targets: BTreeSet::new(),
             wishes: BTreeSet::new(),

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
 
 use super::{Bundled, Request};
 use crate::cmake::listing::Listing;
@@ -39,12 +40,17 @@ pub struct Carried {
 }
 
 /// What earlier runs have had to learn the slow way.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", default)]
 pub struct Lessons {
     /// What compiles did not find, although configuring had shown no need for it.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub missed: BTreeSet<(Sought, String)>,
+    /// The changes to the source that gpack has found the need for.
+    #[serde(skip_serializing_if = "Edits::is_empty")]
     pub edits: Edits,
     /// The tests that have failed for want of something on the builder.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub unrunnable_tests: BTreeSet<String>,
 }
 

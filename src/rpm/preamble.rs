@@ -207,8 +207,9 @@ pub fn write(input: &Input<'_>) -> String {
         tag("License", &input.licensing.of_binaries(input.built_directories).to_string()),
         tag("URL", &literal(recipe.homepage.as_deref().unwrap_or_default())),
         sources(recipe),
-        // rpm refuses a noarch package that only some CPUs may build.
-        if is_noarch { tag("BuildArch", "noarch") } else { tag("ExclusiveArch", &cpu_list(cpus)) },
+        tag("BuildArch", if is_noarch { "noarch" } else { "" }),
+        // rpm refuses a noarch package unless the list has that too.
+        tag("ExclusiveArch", &(cpu_list(cpus) + if is_noarch && !cpus.is_empty() { " noarch" } else { "" })),
     ];
     let mut always = always_needed(recipe);
     let is_systemds =

@@ -36,3 +36,35 @@ fn tests_that_lack_a_device_are_left_out_but_not_those_that_show_a_fault() {
     desk.gpack("emit pliers-1.0 --out out").exits(0);
     assert!(desk.read("out/debian/rules").contains("-E '^(sees)$$'"));
 }
+
+#[test]
+fn the_distributions_package_stands_in_for_a_submodule_that_upstream_insists_on() {
+    let desk = tongs(&format!(
+        "if(NOT EXISTS \"${{CMAKE_SOURCE_DIR}}/ext/FMT/CMakeLists.txt\")\n  message(FATAL_ERROR \"Get the submodules\")\nendif()\n\
+         add_subdirectory(ext/FMT)\ntarget_link_libraries(tongs PRIVATE fmt-header-only)\n{INSTALL}"
+    ));
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    let patch = desk.read("out/debian/patches/gpack-subdirectories.patch");
+    for line in ["+  # message(", "+find_package(fmt REQUIRED GLOBAL)", "(fmt-header-only ALIAS fmt::fmt-header-only)"]
+    {
+        assert!(patch.contains(line), "{patch}");
+    }
+    assert!(desk.read("out/debian/control").contains("libfmt-dev"));
+    desk.sh("sed -i s/FMT/anvilworks/ tongs-1.0/CMakeLists.txt");
+    desk.gpack("plan tongs-1.0").exits(1).says("Get the submodules");
+}
+
+#[test]
+fn a_dependency_is_found_from_an_empty_target_or_from_upstreams_own_probe() {
+    let others: String = (1..=5).map(|number| format!("find_package(Unheard{number} QUIET)\n")).collect();
+    for needs_zlib in [
+        format!(
+            "find_package(ZLIB)\nset(TONGS_HAVE_ZLIB ${{ZLIB_FOUND}})\n{others}add_library(squeezer STATIC)\n\
+             if(TONGS_HAVE_ZLIB)\ntarget_sources(squeezer PRIVATE tongs.cpp)\nendif()"
+        ),
+        "if(EXISTS /usr/include/zlib.h)\nset(ZLIB_FOUND ON)\nendif()\nif(NOT ZLIB_FOUND)\nmessage(FATAL_ERROR Alas)\nendif()"
+            .to_owned(),
+    ] {
+        tongs(&format!("{needs_zlib}\n{INSTALL}")).gpack("plan tongs-1.0").exits(0).says("added zlib1g-dev");
+    }
+}

@@ -49,12 +49,13 @@ fn a_neglected_project_is_mended_until_it_builds_and_the_mends_are_remembered() 
          namespace thrust {}\nint held = thrust::count_if;\n",
     );
     desk.write("tongs-1.0/include/thrust/count.h", "namespace thrust { const int count_if = 1; }\n");
+    desk.sh("cd tongs-1.0; mv tongs.cpp 'tongs(1).cpp'; sed -i 's/ tongs.cpp/ \"tongs(1).cpp\"/' CMakeLists.txt");
 
     let ran = desk.gpack("build tongs-1.0 --out out --format json").exits(0);
     let built = ran
         .says("third_party/zlib is absent, so find_package(ZLIB REQUIRED GLOBAL) takes its place")
         .says("include/tongs.h has to include cstdint")
-        .says("tongs.cpp has to include cstdint, thrust/count.h")
+        .says("tongs(1).cpp has to include cstdint, thrust/count.h")
         .says("examples is left out of the build")
         .says("slip is left out of the build")
         .says("does not make their programs: grips")

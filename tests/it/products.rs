@@ -113,3 +113,14 @@ fn a_shim_does_not_take_the_place_of_another_projects_library() {
     let planned = planned_files(&desk);
     assert!(planned.contains("/tongs/libOpenCL.so.1") && planned.contains("\"libtongs1\""), "{planned}");
 }
+
+#[test]
+fn a_library_that_no_patch_reaches_is_moved_to_where_its_pkg_config_file_says() {
+    let desk = tongs(
+        "string(TOLOWER LIB HOME)\ninstall(TARGETS tongs DESTINATION ${HOME})\ninstall(FILES include/tongs.h TYPE INCLUDE)\n\
+         configure_file(tongs.pc.in tongs.pc @ONLY)\ninstall(FILES ${CMAKE_BINARY_DIR}/tongs.pc DESTINATION lib/pkgconfig)",
+    );
+    desk.write("tongs-1.0/tongs.pc.in", "prefix=/usr\nlibdir=${prefix}/lib\nName: tongs\nLibs: -L${libdir} -ltongs\n");
+    let files = planned_files(&desk);
+    assert!(files.contains(&format!("\"{}/libtongs.so.1\"", libdir())), "{files}");
+}

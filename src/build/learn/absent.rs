@@ -6,6 +6,7 @@ use anyhow::Result;
 use indexmap::IndexSet;
 use regex::Regex;
 
+use super::bare::Commands;
 use super::{Attempt, Learner};
 use crate::cmake::listing::{Place, dispensable};
 use crate::deps::Reached;
@@ -23,6 +24,13 @@ pub const SYSTEM: &str = "/usr";
 static CHECKOUT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)[-_](main|master|src|source|external|ext|dep|repo|v?\d+(\.\d+)+)$"));
 
+/// The conditions under which upstream says that a copy is absent.
+static LACKS_COPY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"^NOT \(?(?:TARGET (?<target>[\w+-]+)|(?:EXISTS|IS_DIRECTORY) \S*?/(?<directory>[\w+-]+)(?:/CMakeLists\.txt|/\.git|/include\S*|/)?"?)\)?$"#,
+    )
+});
+
 /// The project that a variable such as `FOO_SOURCE_DIR` is about.
 fn located_by(variable: &str) -> Option<&str> {
     LOCATIONS.iter().find_map(|ending| variable.strip_suffix(ending)).filter(|name| !name.starts_with("CMAKE"))
@@ -30,6 +38,24 @@ fn located_by(variable: &str) -> Option<&str> {
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && !"_+-".contains(c)).filter(|word| !word.is_empty())
+}
+
+/// A copy's targets have no namespace, and those of the package that replaces it do. Linked by name alone, they
+/// would lack their flags and the libraries that they need in their turn.
+pub fn alias_targets(recipe: &mut Recipe, attempt: &Attempt, commands: &Commands) {
+    let (linked, edit) = (commands.linked_by_name(), &mut recipe.profile.edit);
+    let replaces_copy = |search: usize| {
+        let command = format!("find_package({})", attempt.calls[search].arguments.join(" "));
+        command.ends_with(" GLOBAL)")
+            && edit.subdirectories.values().chain(edit.checks.values()).any(|other| *other == command)
+    };
+    let imports =
+        attempt.calls.iter().filter(|call| call.name == "add_library" && call.within.is_some_and(replaces_copy));
+    for target in imports.map(|call| &call.arguments[0]).filter(|target| text::is_plain(target, edits::IN_TARGET)) {
+        if let Some((_, name)) = target.rsplit_once("::").filter(|(_, name)| linked.contains(name)) {
+            edit.aliases.entry(name.to_owned()).or_insert_with(|| target.clone());
+        }
+    }
 }
 
 impl Learner<'_> {
@@ -50,6 +76,9 @@ impl Learner<'_> {
         let search = |name: &str| format!("find_package({name} REQUIRED{scope})");
         let only_headers = format!("add_library({lower} INTERFACE IMPORTED GLOBAL)");
         let mut ways = Vec::from_iter(namespace.map(|name| (Sought::Package, name.to_owned(), search(name))));
+        // Without the scope, its targets would not reach the rest of the project.
+        let package = self.supplier.cmake_package(name)?.filter(|_| !scope.is_empty());
+        ways.extend(package.map(|name| (Sought::Package, name.clone(), search(&name))));
         ways.push((Sought::Library, stem.to_owned(), String::new()));
         ways.extend(headers.map(|header| (Sought::Header, header, only_headers.clone())));
         ways.push((Sought::Package, name.to_owned(), search(name)));
@@ -84,6 +113,21 @@ impl Learner<'_> {
             }
         }
         Ok(false)
+    }
+
+    /// Takes out upstream's own error about an absent copy, if the distribution has that project.
+    pub(super) fn replace_check(&mut self, recipe: &mut Recipe, place: &Place) -> Result<bool> {
+        let condition = self.upstream.listing.at(place).and_then(edits::check);
+        let Some(found) = condition.and_then(|condition| LACKS_COPY.captures(condition)) else { return Ok(false) };
+        let ((condition, [name]), mut changed) = (found.extract(), recipe.clone());
+        let Some(command) = self.system_copy(&mut changed, name)? else { return Ok(false) };
+        // A directory is replaced where it is added.
+        let command = if found.name("target").is_some() { command } else { String::new() };
+        let is_new = changed.profile.edit.checks.insert(condition.to_owned(), command).is_none();
+        if is_new {
+            *recipe = changed;
+        }
+        Ok(is_new)
     }
 
     /// Replaces an `add_subdirectory` at which configuring has failed for want of the directory.

@@ -184,18 +184,26 @@ impl Commands {
         })
     }
 
+    fn links(&self) -> impl Iterator<Item = &str> {
+        self.text.lines().filter(|line| line.starts_with(": && "))
+    }
+
+    /// The libraries that are left to the linker to find.
+    pub fn linked_by_name(&self) -> BTreeSet<&str> {
+        self.links().flat_map(|line| values(line, " -l")).collect()
+    }
+
     fn missing_libraries(&self, attempt: &Attempt, target: &Target) -> Result<BTreeSet<String>> {
-        let links = || self.text.lines().filter(|line| line.starts_with(": && "));
         let libgcc = process::capture(attempt.sandbox.command("", &["cc", "-print-libgcc-file-name"]))?.text;
         let directories: BTreeSet<&str> =
-            links().flat_map(|line| values(line, " -L")).chain([text::parent(libgcc.trim())]).collect();
+            self.links().flat_map(|line| values(line, " -L")).chain([text::parent(libgcc.trim())]).collect();
         let is_there = |file: &String| {
             self.made.contains(file)
                 || attempt.has_library_file(target, file)
                 || directories.iter().any(|directory| attempt.sandbox.has(&format!("{directory}/{file}")))
         };
-        let names: BTreeSet<&str> = links().flat_map(|line| values(line, " -l")).collect();
-        Ok(names
+        Ok(self
+            .linked_by_name()
             .into_iter()
             .filter(|name| ![format!("lib{name}.so"), format!("lib{name}.a")].iter().any(is_there))
             .map(str::to_owned)

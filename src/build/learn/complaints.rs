@@ -88,11 +88,9 @@ pub fn of_compile(output: &str, tree: &Path, known: &Lessons, recipe: &Recipe) -
         // GCC gives the same advice with mere warnings.
         let header = unincluded::header(line).filter(|_| line.contains("error: ") || previous.contains("error: "));
         match header.map(|header| (header, source_of(line, tree))) {
-            Some((header, Some(file))) => drop(lessons.edits.includes.entry(file).or_default().insert(header)),
+            Some(((header, _), Some(file))) => drop(lessons.edits.includes.entry(file).or_default().insert(header)),
             // No patch reaches a generated source.
-            Some((header, None)) => {
-                let language =
-                    if header.ends_with(".h") && !header.starts_with("thrust/") { Language::C } else { Language::Cxx };
+            Some(((header, language), None)) => {
                 lessons.edits.added_flags.entry(language).or_default().insert(format!("--include={header}"));
             }
             None => {}

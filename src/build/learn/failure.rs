@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Attempt, Learner, complaints};
+use super::{Attempt, Learner, complaints, suspects};
 use crate::cmake::listing::Place;
 use crate::cmake::options::truth;
 use crate::deps::{self, Lookup, Reached};
@@ -158,7 +158,9 @@ impl Learner<'_> {
             let own = optional::switches(&search.lookup.guards, self.upstream.declared);
             !search.is_met && own.last().is_some_and(|switch| switches.contains(switch))
         };
-        Ok(self.try_suspects(recipe, error, inside)?
+        let conditions = self.conditions_for_sources(error);
+        let fills_target = |search: &&Reached| !search.is_met && suspects::is_word_of(&conditions, search);
+        Ok(self.try_suspects(recipe, error, inside.chain(reached.iter().filter(fills_target)))?
             || self.try_suspects(recipe, error, complaints::named_headers(error).iter())?
             || self.trial(recipe, ("location", error), |learner, recipe| {
                 learner.point_at_system(recipe, &told, places.first())
@@ -166,7 +168,10 @@ impl Learner<'_> {
             || self.trial(recipe, ("version", error), |learner, recipe| Ok(learner.give_version(recipe, &places)))?
             || places.first().map_or(Ok(false), |place| self.replace_absent(recipe, attempt, place))?
             || self.try_suspects(recipe, error, reached.iter().filter(shares_switch).take(SUSPECTS).chain(before))?
+            || self.try_suspects(recipe, error, suspects::tested_packages(&told).iter())?
+            || self.try_older_llvm(recipe, error)?
             || self.try_settings(recipe, attempt, error, &places)?
+            || places.first().map_or(Ok(false), |place| self.replace_check(recipe, place))?
             || self.trial(recipe, ("tests", error), |_, recipe| Ok(recipe.do_without_tests(&places)))?)
     }
 
@@ -191,6 +196,17 @@ impl Learner<'_> {
             let is_heavy = self.supplier.is_toolchain(&search.lookup)?;
             let supply = |learner: &mut Self, recipe: &mut Recipe| learner.supplier.supply(recipe, search);
             if !is_heavy && self.trial(recipe, (&search.lookup.names[0], error), supply)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn try_older_llvm(&mut self, recipe: &mut Recipe, error: &str) -> Result<bool> {
+        let is_refused = ["llvm", "version"].iter().all(|word| error.to_lowercase().contains(word));
+        for major in suspects::OLDER_LLVMS.into_iter().filter(|_| is_refused) {
+            let is_older = recipe.llvm.is_none_or(|present| major < present);
+            if is_older && self.trial(recipe, (major, error), |learner, recipe| learner.change_llvm(recipe, major))? {
                 return Ok(true);
             }
         }

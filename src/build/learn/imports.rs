@@ -4,48 +4,50 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::{Attempt, Learner};
+use super::Attempt;
+use super::bare::Commands;
+use super::supply::Supplier;
+use crate::build::Order;
+use crate::cache::Context;
 use crate::cmake::fileapi::Configured;
-use crate::cmake::listing::dispensable;
+use crate::cmake::listing::{Listing, dispensable};
 use crate::deps::Reached;
 use crate::profile::Sought;
 use crate::recipe::Recipe;
 use crate::{process, python, text};
 
-const LIST_STANDARD: &str =
+const NUMPY: &str = "numpy";
+const LIST_MODULES: &str =
     "import pkgutil, sys; print(*sys.builtin_module_names, *(m.name for m in pkgutil.iter_modules()))";
 
-impl Learner<'_> {
-    /// `commands` are those that the build would run.
-    pub(super) fn meet_imports(
-        &mut self,
-        recipe: &mut Recipe,
-        attempt: &Attempt,
-        configured: &Configured,
-        commands: &str,
-    ) -> Result<()> {
-        let (mut imported, mut own) = (BTreeSet::new(), BTreeSet::new());
-        for (path, source) in configured.copied_files(python::is_module) {
-            if path.ends_with(".py") && dispensable(&path).is_none() {
-                imported.extend(python::imports(&text::read_unless_link(&source).unwrap_or_default()));
-            }
-            own.extend(path.split(['/', '.']).map(str::to_owned));
-        }
-        let mut modules = configured.installed.iter().filter_map(|file| python::split(&file.path)).peekable();
-        recipe.uses_numpy = modules.peek().is_some()
-            && (commands.contains("/numpy/") || recipe.root_packages().iter().any(|name| name.contains("numpy")));
-        own.extend(modules.flat_map(|(_, rest)| rest.split(['/', '.'])).map(str::to_owned));
-        let mut standard = String::new();
-        if !imported.is_empty() && attempt.sandbox.has("/usr/bin/python3") {
-            // These flags keep all but Python's own directories out of its path.
-            standard = process::capture(attempt.sandbox.command("", &["python3", "-IS", "-c", LIST_STANDARD]))?.text;
-        }
-        own.extend(standard.split_whitespace().map(str::to_owned));
-        recipe.python_needs.clear();
-        for name in imported.difference(&own) {
-            let packages = self.supplier.packages_for(&Reached::unmet(Sought::PythonModule, name).lookup)?;
-            recipe.python_needs.insert(name.clone(), packages);
-        }
-        Ok(())
+/// What the installed sources import from neither the project nor Python itself.
+fn foreign_imports(attempt: &Attempt, configured: &Configured) -> Result<BTreeSet<String>> {
+    let copied: Vec<_> = configured.copied_files(python::is_module).collect();
+    let sources = copied.iter().filter(|(path, _)| path.ends_with(".py") && dispensable(path).is_none());
+    let mut imported: BTreeSet<String> =
+        sources.flat_map(|(_, source)| python::imports(&text::read_unless_link(source).unwrap_or_default())).collect();
+    // These flags keep all but Python's own directories out of its path.
+    let standard = process::capture(attempt.sandbox.command("", &["python3", "-IS", "-c", LIST_MODULES]))?;
+    let paths = configured.installed.iter().map(|file| &file.path).chain(copied.iter().map(|(path, _)| path));
+    let own = paths.filter_map(|path| python::split(path)).flat_map(|(_, rest)| rest.split(['/', '.']));
+    let at_hand: BTreeSet<&str> = own.chain(standard.text.split_whitespace()).collect();
+    imported.retain(|name| !at_hand.contains(name.as_str()));
+    Ok(imported)
+}
+
+pub fn meet(
+    context: Context<'_>,
+    order: &Order,
+    recipe: &mut Recipe,
+    listing: &Listing,
+    (attempt, configured): (&Attempt, &Configured),
+) -> Result<()> {
+    let mut supplier = Supplier::new(context, order, recipe, listing)?;
+    recipe.uses_numpy = Commands::of(attempt)?.text.contains("/numpy/")
+        || recipe.root_packages().iter().any(|package| package.contains(NUMPY));
+    for name in foreign_imports(attempt, configured)?.into_iter().chain(recipe.uses_numpy.then(|| NUMPY.to_owned())) {
+        let packages = supplier.packages_for(&Reached::unmet(Sought::PythonModule, &name).lookup)?;
+        recipe.python_needs.insert(name, packages);
     }
+    Ok(())
 }

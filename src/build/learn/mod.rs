@@ -6,10 +6,11 @@ pub mod complaints;
 mod downloads;
 mod failure;
 mod headers;
-mod imports;
+pub mod imports;
 mod portable;
 mod products;
 mod supply;
+mod suspects;
 mod unincluded;
 pub mod unrunnable;
 
@@ -96,9 +97,9 @@ impl<'a> Learner<'a> {
             *recipe = before;
             return Ok(true);
         }
-        self.supplier.begin_round(&attempt.cache);
+        self.supplier.begin_round(recipe, &attempt.cache);
         let has_module = |name: &str| attempt.has_library_file(&recipe.target, &format!("pkgconfig/{name}.pc"));
-        let reached = deps::reached(&attempt.calls, &attempt.cache, &has_module, self.upstream.listing);
+        let reached = deps::reached(&attempt.calls, &attempt.cache, &has_module, self.upstream.listing, recipe.llvm);
         let has_added = self.add_wanted(recipe, &reached, &attempt.cache)?;
         match (&attempt.configured, error) {
             (Ok(configured), _) => Ok(has_added
@@ -163,6 +164,7 @@ impl<'a> Learner<'a> {
         if recipe.asks_for("WERROR") {
             recipe.profile.mend.remove(&Mend::Werror);
         }
+        absent::alias_targets(recipe, attempt, &commands);
         recipe.drop_old_gpus(&commands.of_nvcc(&attempt.sandbox));
         portable::keep_to_baseline(recipe, configured, self.upstream.declared);
         if recipe.layout.needs_run_paths(&configured.installed) {
@@ -200,7 +202,6 @@ impl<'a> Learner<'a> {
             return Ok(true);
         }
         reached.iter().filter(|search| search.is_met).try_for_each(|search| self.supplier.declare(recipe, search))?;
-        self.meet_imports(recipe, attempt, configured, &commands.text)?;
         recipe.runs_clang = commands.runs_clang();
         recipe.installed_targets = configured.compilations.iter().map(|made| made.target.clone()).collect();
         recipe.gpu_tests = configured.gpu_tests(&attempt.calls);

@@ -38,11 +38,11 @@ impl<'a> Supplier<'a> {
         })
     }
 
-    pub fn begin_round(&mut self, cache: &BTreeMap<String, String>) {
+    pub fn begin_round(&mut self, recipe: &Recipe, cache: &BTreeMap<String, String>) {
         self.just_supplied.clear();
         // Debian has LLVM's version in each of its directories' names.
         let major = cache.get("LLVM_DIR").and_then(|path| path.split("llvm-").nth(1)?.split('/').next());
-        self.providers.llvm = major.map(str::to_owned);
+        self.providers.llvm = recipe.llvm.or(major).map(str::to_owned);
     }
 
     /// What gpack's table says of a search, if the target has that.
@@ -84,7 +84,12 @@ impl<'a> Supplier<'a> {
         }
     }
 
-    /// The target's packages for something that is needed only at run time; none if gpack finds none.
+    /// The name of the archive's CMake package for a project, in its own letter case.
+    pub fn cmake_package(&mut self, project: &str) -> Result<Option<String>> {
+        self.providers.spelling(project)
+    }
+
+    /// The target's packages for a search; none if gpack finds none.
     pub fn packages_for(&mut self, lookup: &Lookup) -> Result<Vec<String>> {
         if let Some(known) = self.known(lookup) {
             return Ok(known.packages);
@@ -121,6 +126,11 @@ impl<'a> Supplier<'a> {
         let is_nested = |home: &String| home != "/usr/include" && !home.contains("-linux-");
         if let Some(home) = self.home_of(&Reached::unmet(Sought::Header, header).lookup, header)? {
             return Ok(Some(home).filter(is_nested));
+        }
+        for package in recipe.root_packages() {
+            if let Some(home) = self.providers.home_of(&package, header)? {
+                return Ok(Some(home).filter(is_nested));
+            }
         }
         let Some(provider) = self.providers.find_nested(header)? else { return Ok(None) };
         let Some(home) = self.providers.home_of(&provider.package, header)?.filter(is_nested) else { return Ok(None) };

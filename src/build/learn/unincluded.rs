@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::profile::Language;
 use crate::text::pattern;
 
 /// Each header, or how a message's groups spell it, and that message. The first match decides.
@@ -58,9 +59,12 @@ fn first_match(ways: &[(&str, Regex)], text: &str) -> Option<String> {
     Some(spelt)
 }
 
-pub fn header(message: &str) -> Option<String> {
-    match NOT_IN_THRUST.captures(message).map(|found| found.extract()) {
-        Some((_, [name])) => first_match(&*IN_THRUST, name).map(|header| format!("thrust/{header}.h")),
-        None => first_match(&*IN_MESSAGES, message),
+/// The header, and the language of the sources that can lack it.
+pub fn header(message: &str) -> Option<(String, Language)> {
+    if let Some((_, [name])) = NOT_IN_THRUST.captures(message).map(|found| found.extract()) {
+        return first_match(&*IN_THRUST, name).map(|header| (format!("thrust/{header}.h"), Language::Cxx));
     }
+    let header = first_match(&*IN_MESSAGES, message)?;
+    let language = if header.ends_with(".h") { Language::C } else { Language::Cxx };
+    Some((header, language))
 }

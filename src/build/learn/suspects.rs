@@ -1,0 +1,54 @@
+//! Guesses what a configure lacks when its error follows no failed search.
+
+use anyhow::Result;
+
+use super::Learner;
+use crate::deps::Reached;
+use crate::profile::Sought;
+use crate::recipe::Recipe;
+use crate::text::{self, pattern};
+
+/// The versions of LLVM before the default that gpack's table has, the newest first.
+pub const OLDER_LLVMS: [&str; 2] = ["18", "17"];
+
+/// The packages that conditions ask about, although upstream has looked for them in a way of its own.
+pub fn tested_packages(told: &str) -> Vec<Reached> {
+    let tests = pattern(r"NOT \(?(\w+)_FOUND\b");
+    tests.captures_iter(told).map(|found| Reached::unmet(Sought::Package, &found[1])).collect()
+}
+
+/// Whether a variable in the conditions has what a search is for as a word, as `APP_HAVE_VULKAN` does.
+pub fn is_word_of(conditions: &str, search: &Reached) -> bool {
+    let variables = conditions.split([' ', '(', ')']).filter(|word| text::is_plain(word, "_"));
+    let mut words = variables.flat_map(|variable| variable.split('_').skip(1));
+    words.any(|word| word.eq_ignore_ascii_case(&search.lookup.names[0]))
+}
+
+impl Learner<'_> {
+    /// The conditions under which the targets that an error calls empty would get sources.
+    pub(super) fn conditions_for_sources(&self, error: &str) -> String {
+        let empty: Vec<&str> =
+            error.split("No SOURCES given to target: ").skip(1).filter_map(|rest| rest.split(' ').next()).collect();
+        let commands = self.upstream.listing.commands("target_sources").map(|statement| &statement.command);
+        let of_empty =
+            commands.filter(|command| command.arguments.first().is_some_and(|name| empty.contains(&&**name)));
+        of_empty.filter_map(|command| command.guards.last().cloned()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Puts another LLVM in the place of the one that gpack has added. Returns whether the target has it.
+    pub(super) fn change_llvm(&mut self, recipe: &mut Recipe, major: &'static str) -> Result<bool> {
+        let mut lookup = Reached::unmet(Sought::Package, "LLVM").lookup;
+        lookup.flavour = recipe.llvm.map(str::to_owned);
+        let (present, mut changed) = (self.supplier.packages_for(&lookup)?, recipe.clone());
+        changed.dependencies.retain(|dependency| {
+            dependency.sought.is_none() || !dependency.packages.iter().any(|package| present.contains(package))
+        });
+        (lookup.flavour, changed.llvm) = (Some(major.to_owned()), Some(major));
+        let is_changed =
+            changed.dependencies.len() < recipe.dependencies.len() && self.supplier.add_known(&mut changed, &lookup)?;
+        if is_changed {
+            *recipe = changed;
+        }
+        Ok(is_changed)
+    }
+}
