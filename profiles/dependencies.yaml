@@ -165,6 +165,12 @@ hwdata:
     debian: [hwdata]
     fedora: [hwdata]
     opensuse: [hwdata]
+hdf5:
+  found-as: {package: [HDF5], module: [hdf5]}
+  packages:
+    debian: [libhdf5-dev]
+    fedora: [hdf5-devel]
+    opensuse: [hdf5-devel]
 hip:
   found-as: {package: [hip, hip-lang, hiprtc], library: [amdhip64, hiprtc], header: [hip/], program: [hipcc, hipconfig]}
   packages:

@@ -74,12 +74,12 @@ fn stray_moves(layout: &Layout, staged: Spelling<'_>) -> Vec<String> {
 }
 
 /// The directory may exist already, which `mv` refuses.
-fn document_moves(layout: &Layout, staged: Spelling<'_>) -> Vec<String> {
+fn tree_moves(layout: &Layout, staged: Spelling<'_>) -> Vec<String> {
     let to_home = |(path, home): (&String, &String)| {
         let (path, home) = (staged(path), staged(home));
         [format!("mkdir -p {home}"), format!("cp -a {path} {home}/"), format!("rm -r {path}")]
     };
-    layout.documents.iter().flat_map(to_home).collect()
+    layout.stray_trees.iter().flat_map(to_home).collect()
 }
 
 fn module_moves(plan: &Plan, staged: Spelling<'_>) -> Vec<String> {
@@ -108,7 +108,7 @@ pub fn corrections(plan: &Plan, staged: Spelling<'_>, installed: Spelling<'_>) -
     vec![
         ("Plugins do not belong among the libraries.", plugin_moves(layout, staged, installed)),
         ("Upstream has no way to set the directory of these libraries.", stray_moves(layout, staged)),
-        ("Documentation belongs below /usr/share.", document_moves(layout, staged)),
+        ("The distribution keeps these files elsewhere.", tree_moves(layout, staged)),
         ("Python's modules belong where the system's Python looks.", module_moves(plan, staged)),
         ("Scripts must name the system's own interpreter.", shebangs(plan, staged)),
     ]

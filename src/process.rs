@@ -191,7 +191,12 @@ pub fn excerpt(log: impl BufRead) -> Vec<String> {
         {
             break;
         }
-        if line.trim().is_empty() || line.starts_with("Put cmake in trace") || line.starts_with("Trace will be") {
+        let is_status = found && line.starts_with("-- ");
+        if is_status
+            || line.trim().is_empty()
+            || line.starts_with("Put cmake in trace")
+            || line.starts_with("Trace will be")
+        {
             continue;
         }
         if lines.len() == EXCERPT_LINES {

@@ -39,6 +39,12 @@ pub fn is_module(path: &str) -> bool {
     IN_SITE.is_match(path)
 }
 
+/// Whether an extension lies where it would in a wheel, whose top the prefix stands for.
+pub fn is_for_wheel(path: &str) -> bool {
+    let is_extension = path.ends_with(".abi3.so") || (path.contains(".cpython-") && path.ends_with(".so"));
+    is_extension && !["/usr/lib", "/usr/local/", "/usr/share/"].iter().any(|top| path.starts_with(top))
+}
+
 pub fn is_among(installed: &[Installed]) -> bool {
     installed.iter().any(|file| is_module(&file.path))
 }

@@ -50,7 +50,7 @@ impl Unpatched<'_> {
         let mut loaded = self.loaded.clone();
         loaded.profile.mend.extend(&learnt.mend);
         loaded.profile.edit.absorb(&learnt.edit);
-        let patched = patches::apply(&mut loaded, request, self.tree, &self.declared, reporter)?;
+        let patched = patches::apply(&mut loaded, request, (self.tree, &release.version), &self.declared, reporter)?;
         Ok((loaded, patched))
     }
 }

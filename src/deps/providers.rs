@@ -266,6 +266,11 @@ impl<'a> Providers<'a> {
         self.search(kind, name, &|index| provider_in(index, kind, name))
     }
 
+    /// The same as [`Self::find`], for a file whose project is known and has another name.
+    pub fn find_in(&mut self, project: &str, kind: Sought, name: &str) -> Result<Option<Provider>> {
+        self.search(kind, project, &|index| provider_in(index, kind, name))
+    }
+
     /// What `find_package` has to call a package whose name is known but for its letter case.
     pub fn spelling(&mut self, name: &str) -> Result<Option<String>> {
         let path = format!(r"usr/(?:lib|share)/\S*/(?<name>(?i:{}))(?:Config|-config)\.cmake", regex::escape(name));

@@ -217,8 +217,12 @@ impl Plan {
         let in_libdir = |file: &PlannedFile| text::below(&file.path, &recipe.layout.libdir).is_some();
         let is_portable = |file: &PlannedFile| {
             // A manifest that the packaging has pointed at its plugin names the library directory.
-            let is_pointed =
-                recipe.layout.loaded.loose.iter().any(|plugin| plugin.manifest.as_ref() == Some(&file.path));
+            let is_pointed = recipe
+                .layout
+                .loaded
+                .loose
+                .iter()
+                .any(|plugin| recipe.layout.manifest_of(plugin).as_ref() == Some(&file.path));
             matches!(file.kind, Kind::Other | Kind::Directory | Kind::Script { .. })
                 && (!in_libdir(file) || role.is_python())
                 && !is_pointed

@@ -103,6 +103,9 @@ impl<'a> Rules<'a> {
             };
             return (Some(role), format!("the profile places {} here", pattern.typed));
         }
+        if python::is_for_wheel(&file.path) {
+            return (None, "part of a Python wheel, whose other files CMake does not install".to_owned());
+        }
         if python::is_module(&file.path) {
             return (Some(self.python.clone()), "part of a Python module".to_owned());
         }
@@ -117,7 +120,7 @@ impl<'a> Rules<'a> {
     fn by_manifest(&self, path: &str) -> Option<(Role, &'static str)> {
         let layout = &self.recipe.layout;
         let is_its = |plugin: &&LoosePlugin| {
-            plugin.manifest.as_ref().is_some_and(|manifest| manifest == path || layout.home_of(plugin) == path)
+            layout.manifest_of(plugin).is_some_and(|manifest| manifest == path || layout.home_of(plugin) == path)
         };
         let name = split_soname(&layout.loaded.loose.iter().find(is_its)?.file).0;
         let own = backend(name.split_once(['-', '_']).map_or(name, |(_, rest)| rest));

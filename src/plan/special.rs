@@ -54,11 +54,15 @@ impl Plan {
     /// The shared libraries of the project that only its own packages may use, with their owners.
     pub fn private_libraries(&self) -> BTreeMap<&str, &Role> {
         let is_private = |file: &PlannedFile| text::parent(&file.path) != self.recipe.layout.libdir;
-        let sonames =
-            self.files().filter(|(_, file)| is_private(file)).filter_map(|(package, file)| match &file.kind {
+        let public = self.files().filter(|(_, file)| !is_private(file));
+        // A private stand-in for a public library, as for `LD_PRELOAD`, must not hide that one.
+        let public: BTreeSet<&Kind> = public.map(|(_, file)| &file.kind).collect();
+        let sonames = self.files().filter(|(_, file)| !public.contains(&file.kind)).filter_map(|(package, file)| {
+            match &file.kind {
                 Kind::Library { soname } => Some((soname.as_str(), &package.role)),
                 _ => None,
-            });
+            }
+        });
         let of_core = self
             .partial
             .iter()

@@ -196,6 +196,9 @@ pub struct Edits {
     /// Names that upstream links, each with the imported target that it stands for, such as `fmt: fmt::fmt`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub aliases: BTreeMap<String, String>,
+    /// The variables that upstream asks git for, and that get the release's version instead.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub from_git: BTreeSet<String>,
     /// The targets to leave out of the default build.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub targets: BTreeSet<String>,

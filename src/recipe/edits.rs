@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::rewrite::{self, Rewritten};
-use super::{architectures, flags, guess};
+use super::{architectures, flags, git, guess};
 use crate::cmake::listing::{LISTS, Listing, Statement};
 use crate::cmake::syntax::Command;
 use crate::patch::{Patch, Tree};
@@ -13,17 +13,21 @@ use crate::{includes, text};
 const SUBDIRECTORIES: &str = "subdirectories";
 const FLAGS: &str = "flags";
 const INCLUDES: &str = "includes";
+const VERSION: &str = "version";
 const ARCHITECTURES: &str = "cuda-architectures";
 
 /// The signs that the name of a CMake target may have.
 pub const IN_TARGET: &str = "_.+-:";
 
-type Step = fn(&Edits, &Tree, &Listing) -> Result<Rewritten>;
+type Step<'a> = &'a dyn Fn(&Edits, &Tree, &Listing) -> Result<Rewritten>;
 
 /// Whether a patch is one that gpack writes anew for each release.
 pub fn is_generated(patch: &str) -> bool {
     Mend::of_patch(patch).is_some()
-        || [SUBDIRECTORIES, FLAGS, INCLUDES, ARCHITECTURES].map(rewrite::patch_name).iter().any(|name| name == patch)
+        || [SUBDIRECTORIES, FLAGS, INCLUDES, ARCHITECTURES, VERSION]
+            .map(rewrite::patch_name)
+            .iter()
+            .any(|name| name == patch)
 }
 
 /// What `edit.subdirectories` calls an `add_subdirectory`.
@@ -56,6 +60,7 @@ impl Edits {
         ] {
             *own = others.clone().into_iter().chain(std::mem::take(own)).collect();
         }
+        self.from_git.extend(other.from_git.iter().cloned());
         self.targets.extend(other.targets.iter().cloned());
         for (file, headers) in &other.includes {
             self.includes.entry(file.clone()).or_default().extend(headers.iter().cloned());
@@ -73,6 +78,7 @@ impl Edits {
         rest.subdirectories.retain(|directory, _| !given.subdirectories.contains_key(directory));
         rest.checks.retain(|condition, _| !given.checks.contains_key(condition));
         rest.aliases.retain(|name, _| !given.aliases.contains_key(name));
+        rest.from_git.retain(|variable| !given.from_git.contains(variable));
         rest.targets.retain(|target| !given.targets.contains(target));
         rest.includes.retain(|file, headers| given.includes.get(file) != Some(headers));
         rest.oldest_cuda_architecture.take_if(|oldest| given.oldest_cuda_architecture == Some(*oldest));
@@ -101,15 +107,10 @@ impl Edits {
             self.aliases.iter().map(|(name, target)| format!("{target} is linked where upstream names {name}"));
         let checks =
             self.checks.keys().map(|condition| format!("{condition} is no error: the distribution has that project"));
-        subdirectories
-            .chain(checks)
-            .chain(aliases)
-            .chain(targets)
-            .chain(includes)
-            .chain(dropped)
-            .chain(added)
-            .chain(raised)
-            .collect()
+        let from_git =
+            self.from_git.iter().map(|variable| format!("{variable} gets the version: a release has no git history"));
+        let of_cmake = subdirectories.chain(checks).chain(aliases).chain(targets).chain(from_git);
+        of_cmake.chain(includes).chain(dropped).chain(added).chain(raised).collect()
     }
 
     fn validate(&self) -> Result<()> {
@@ -185,21 +186,25 @@ impl Edits {
         &self,
         tree: &mut Tree,
         listing: &Listing,
+        version: &str,
         mut apply: impl FnMut(&mut Tree, Patch) -> Result<()>,
     ) -> Result<()> {
         self.validate()?;
         let with_includes = |edits: &Self, tree: &Tree, _: &Listing| {
             rewrite::files(tree, edits.includes.keys(), |file, source| includes::with(source, &edits.includes[file]))
         };
-        let steps: [(&str, &str, Step); 4] = [
-            (FLAGS, "Do not compile for more than the baseline CPU", Self::without_flags),
-            (ARCHITECTURES, "Do not compile for GPUs that the CUDA toolkit has dropped", Self::without_old_gpus),
+        let with_version =
+            |edits: &Self, tree: &Tree, listing: &Listing| git::answered(tree, listing, &edits.from_git, version);
+        let steps: [(&str, &str, Step<'_>); 5] = [
+            (FLAGS, "Do not compile for more than the baseline CPU", &Self::without_flags),
+            (ARCHITECTURES, "Do not compile for GPUs that the CUDA toolkit has dropped", &Self::without_old_gpus),
+            (VERSION, "Give the release's version where upstream would ask git", &with_version),
             (
                 SUBDIRECTORIES,
                 "Do without subdirectories and targets that are absent or cannot be built",
-                Self::without_parts,
+                &Self::without_parts,
             ),
-            (INCLUDES, "Include the standard headers that the sources use", with_includes),
+            (INCLUDES, "Include the standard headers that the sources use", &with_includes),
         ];
         for (name, description, step) in steps {
             let patch = rewrite::patch(name, description, tree, step(self, tree, listing)?)?;

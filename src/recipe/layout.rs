@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use regex::Regex;
 
 use super::loaded::Loaded;
-use super::{Define, Upstream, Value, check_package_name};
+use super::{Define, Upstream, Value, check_package_name, misplaced};
 use crate::cmake::fileapi::Configured;
 use crate::deps::{Reached, Table};
 use crate::distro::{Format, Target};
@@ -17,11 +17,6 @@ use crate::python;
 
 static PLUGIN_OPTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(^|_)(BACKEND|PLUGIN)S?_?(INSTALL_)?(DIR|PATH)$").expect("a valid pattern"));
-
-static DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(docs?|examples?|samples?|(readme|licen[cs]e|copying|notice|change|authors|news)[\w.-]*)$")
-        .expect("a valid pattern")
-});
 
 /// What the RPM distributions' `%cmake` set in different ways or not at all, and what a spec says instead.
 /// Without a value, upstream's own default holds.
@@ -51,8 +46,8 @@ pub struct Layout {
     pub loaded: Loaded,
     /// The libraries and their links that the packaging moves into `libdir`.
     pub strays: BTreeSet<String>,
-    /// The documentation directly in `/usr`, and the directory that the packaging moves each into.
-    pub documents: BTreeMap<String, String>,
+    /// Other files and directories that it moves, and the directory that it moves each into.
+    pub stray_trees: BTreeMap<String, String>,
     /// Where Python's modules belong, and whether upstream is known to put them there on any builder.
     pub site: &'static str,
     pub knows_site: bool,
@@ -66,40 +61,6 @@ pub struct Layout {
     plugin_directory: String,
 }
 
-fn is_description(file: &Installed) -> bool {
-    file.path.ends_with(".pc") || file.path.ends_with(".cmake")
-}
-
-/// The libraries that lie in another CPU's or no CPU's directory, unless a file for build systems would still name it.
-fn strays(configured: &Configured, libdir: &str) -> BTreeSet<String> {
-    let names_libdir = |file: &Installed| {
-        let source = configured.origins.iter().find(|(path, _)| *path == file.path);
-        let written = source.and_then(|(_, source)| crate::text::read_unless_link(source));
-        written.is_some_and(|written| written.contains(libdir.trim_start_matches("/usr")))
-    };
-    let installed = &configured.installed;
-    let is_described = installed.iter().any(|file| is_description(file) && !names_libdir(file));
-    let is_stray = |file: &&Installed| {
-        let directory = crate::text::parent(&file.path);
-        file.path.contains(".so") && directory != libdir && ["/usr/lib", "/usr/lib64"].contains(&directory)
-    };
-    installed.iter().filter(|_| !is_described).filter(is_stray).map(|file| file.path.clone()).collect()
-}
-
-/// Upstream may take its prefix for a folder of its own. What a program could look for there has to stay.
-fn stray_documents(installed: &[Installed], project: &str) -> BTreeMap<String, String> {
-    let home = |file: &Installed| {
-        let name = crate::text::below(&file.path, "/usr")?.split('/').next()?;
-        let home = match name {
-            "man" | "info" => "/usr/share".to_owned(),
-            name if DOCUMENT.is_match(name) => format!("/usr/share/doc/{project}"),
-            _ => return None,
-        };
-        Some((format!("/usr/{name}"), home))
-    };
-    installed.iter().filter_map(home).collect()
-}
-
 /// Whether a library has the name of another project's and comes with nothing to build against, as a shim for
 /// `LD_PRELOAD` does. In the library directory it would replace the real one for every program.
 fn is_shim(libraries: &[(&str, Option<&str>)], installed: &[Installed], project: &str, table: &Table) -> bool {
@@ -107,7 +68,7 @@ fn is_shim(libraries: &[(&str, Option<&str>)], installed: &[Installed], project:
         let entry = table.entry_of(&Reached::unmet(Sought::Library, name).lookup);
         entry.is_some() && !project.ends_with(&name.to_lowercase())
     };
-    let is_for_building = |file: &Installed| file.path.starts_with("/usr/include/") || is_description(file);
+    let is_for_building = |file: &Installed| file.path.starts_with("/usr/include/") || misplaced::is_description(file);
     libraries.iter().any(is_anothers) && !installed.iter().any(is_for_building)
 }
 
@@ -131,7 +92,7 @@ impl Layout {
             abi: version.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default().to_owned(),
             loaded: Loaded::default(),
             strays: BTreeSet::new(),
-            documents: BTreeMap::new(),
+            stray_trees: BTreeMap::new(),
             site: python::site(target.format),
             knows_site: false,
             read_directories: RPM_DIRECTORIES
@@ -159,7 +120,7 @@ impl Layout {
         let may_infer = profile.may_guess() && self.plugin_option.is_none() && !self.private;
         let loaded = if may_infer { Loaded::of(configured, &self.libdir) } else { Loaded::default() };
         let is_past_mending = profile.mend.contains(&Mend::LibraryDirectory) && !self.private;
-        let strays = if is_past_mending { strays(configured, &self.libdir) } else { BTreeSet::new() };
+        let strays = if is_past_mending { misplaced::libraries(configured, &self.libdir) } else { BTreeSet::new() };
         let installed = Self { loaded: loaded.clone(), ..self.clone() }.arranged(&configured.installed);
         let sites = configured.installed.iter().filter_map(|file| Some(python::split(&file.path)?.0));
         let sonames =
@@ -191,8 +152,8 @@ impl Layout {
             private,
             loaded,
             strays,
-            documents: if profile.may_guess() {
-                stray_documents(&configured.installed, &self.name)
+            stray_trees: if profile.may_guess() {
+                misplaced::trees(&configured.installed, &self.name)
             } else {
                 BTreeMap::new()
             },

@@ -111,6 +111,11 @@ impl super::Layout {
         format!("{directory}/{}", plugin.file)
     }
 
+    /// Where its manifest ends up.
+    pub fn manifest_of(&self, plugin: &LoosePlugin) -> Option<String> {
+        plugin.manifest.as_ref().map(|path| self.moved(path).unwrap_or_else(|| path.clone()))
+    }
+
     /// Where a file that upstream installs ends up, if not there.
     pub fn moved(&self, path: &str) -> Option<String> {
         if let Some((_, rest)) = python::split(path) {
@@ -120,14 +125,14 @@ impl super::Layout {
             return Some(format!("{}/{}", self.libdir, text::base_name(path)));
         }
         let is_in = |(top, _): &(&String, &String)| path == *top || text::below(path, top).is_some();
-        if let Some((_, home)) = self.documents.iter().find(is_in) {
-            return Some(path.replacen("/usr", home, 1));
+        if let Some((top, home)) = self.stray_trees.iter().find(is_in) {
+            return Some(format!("{home}{}", &path[top.rfind('/')?..]));
         }
         let name = text::below(path, &self.libdir)?;
         self.loaded.loose.iter().find(|plugin| plugin.file == name).map(|plugin| self.home_of(plugin))
     }
 
-    /// The forecast with the loose plugins, and the stray libraries and documents, in their places.
+    /// The forecast with the loose plugins, and the stray libraries and trees, in their places.
     pub fn arranged(&self, installed: &[Installed]) -> Vec<Installed> {
         let arranged = |file: &Installed| {
             let moved = self.moved(&file.path);

@@ -6,6 +6,7 @@ mod define;
 pub mod edits;
 mod features;
 pub mod flags;
+pub mod git;
 mod gpu;
 pub mod guess;
 mod install_rules;
@@ -13,6 +14,7 @@ mod layout;
 mod learnt;
 pub mod loaded;
 pub mod mend;
+mod misplaced;
 pub mod optional;
 pub mod patches;
 mod rewrite;
@@ -150,6 +152,8 @@ pub struct Recipe {
     pub uses_numpy: bool,
     /// Whether a CMake export names a program, and so cannot be loaded without it.
     pub exports_programs: bool,
+    /// The variables that upstream asks git for.
+    pub git_variables: BTreeSet<String>,
     /// The major version of LLVM, if upstream has refused the default.
     pub llvm: Option<&'static str>,
     /// Whether upstream has Clang compile its sources.
@@ -268,6 +272,7 @@ impl Recipe {
             python_needs: BTreeMap::new(),
             uses_numpy: false,
             exports_programs: false,
+            git_variables: git::variables(upstream.listing),
             llvm: None,
             runs_clang: false,
             installed_targets: BTreeSet::new(),

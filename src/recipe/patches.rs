@@ -207,7 +207,7 @@ impl Patched {
 pub fn apply(
     loaded: &mut Loaded,
     request: &Request,
-    root: &Path,
+    (root, version): (&Path, &str),
     declared: &Declared,
     reporter: &dyn Reporter,
 ) -> Result<Patched> {
@@ -240,7 +240,7 @@ pub fn apply(
         for mend in &loaded.profile.mend {
             mend.patch(&tree, &listing)?.map_or(Ok(()), |patch| add(&mut tree, patch))?;
         }
-        loaded.profile.edit.patch(&mut tree, &listing, add)?;
+        loaded.profile.edit.patch(&mut tree, &listing, version, add)?;
     }
     by_hand.into_iter().try_for_each(|patch| apply(&mut tree, patch))?;
     tree.commit()?;

@@ -208,7 +208,7 @@ pub fn write(input: &Input<'_>) -> String {
         tag("URL", &literal(recipe.homepage.as_deref().unwrap_or_default())),
         sources(recipe),
         tag("BuildArch", if is_noarch { "noarch" } else { "" }),
-        // rpm refuses a noarch package unless the list has that too.
+        // Fedora's guidelines add noarch to the list of a noarch package.
         tag("ExclusiveArch", &(cpu_list(cpus) + if is_noarch && !cpus.is_empty() { " noarch" } else { "" })),
     ];
     let mut always = always_needed(recipe);

@@ -23,8 +23,10 @@ fn plugins_among_the_libraries_are_moved_to_where_they_are_still_found() {
         add_library(lens_cpu SHARED plugin.c)\nadd_library(VkLayer_lens_tint MODULE plugin.c)
         add_executable(lens-check main.c)\ntarget_link_libraries(lens-check lens)
         install(TARGETS lens lens_cpu VkLayer_lens_tint lens-check LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
-        install(FILES VkLayer_lens_tint.json DESTINATION share/vulkan/explicit_layer.d)
-        install(FILES 60-lens.rules DESTINATION lib/udev/rules.d)",
+        add_library(fake SHARED plugin.c)\nset_target_properties(fake PROPERTIES OUTPUT_NAME lens SOVERSION 2 LIBRARY_OUTPUT_DIRECTORY fake)
+        install(TARGETS fake LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/fake NAMELINK_SKIP)
+        install(FILES VkLayer_lens_tint.json DESTINATION etc/vulkan/explicit_layer.d)
+        install(FILES 60-lens.rules DESTINATION /lib/udev/rules.d)",
     );
     let built = desk.gpack("build lens-2.0 --out out --format json").exits(0).json();
     assert_eq!(

@@ -124,3 +124,18 @@ fn a_library_that_no_patch_reaches_is_moved_to_where_its_pkg_config_file_says() 
     let files = planned_files(&desk);
     assert!(files.contains(&format!("\"{}/libtongs.so.1\"", libdir())), "{files}");
 }
+
+#[test]
+fn the_release_answers_where_configuring_cannot_do_without_git() {
+    let desk = tongs(&format!(
+        "execute_process(COMMAND git describe --tags\n  OUTPUT_VARIABLE TAG RESULT_VARIABLE FAILED)\n\
+         execute_process(COMMAND git rev-parse HEAD OUTPUT_VARIABLE COMMIT)\n\
+         string(REGEX REPLACE \"^v([0-9]+).*\" \"\\\\1\" MAJOR ${{TAG}})\n\
+         set_property(TARGET tongs PROPERTY SOVERSION ${{MAJOR}}${{FAILED}}${{COMMIT}})\n{INSTALL}"
+    ));
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("TAG gets the version");
+    assert!(desk.read("out/debian/control").contains("Package: libtongs10\n"));
+    desk.sh("mv tongs-1.0 tongs-2.0");
+    desk.gpack("update out --to tongs-2.0").exits(0);
+    assert!(desk.read("out/debian/control").contains("Package: libtongs20\n"));
+}

@@ -58,3 +58,12 @@ fn a_module_in_a_shared_namespace_is_named_in_full() {
     let plan = desk.gpack("plan tongs-1.0 --format json").exits(0).json();
     assert_eq!(column(&plan["packages"], "name"), ["libtongs1", "libtongs-dev", "python3-smithy.tongs"]);
 }
+
+#[test]
+fn an_extension_for_a_wheel_is_left_out() {
+    let desk = tongs(&format!(
+        "add_library(grip MODULE tongs.cpp)\nset_target_properties(grip PROPERTIES PREFIX _ SUFFIX .abi3.so)\n\
+         install(TARGETS grip DESTINATION tongs)\n{INSTALL}"
+    ));
+    desk.gpack("plan tongs-1.0").exits(0).says("part of a Python wheel");
+}

@@ -69,7 +69,6 @@ fn a_failure_is_told_by_its_cause_and_not_by_the_tools_around_it() {
     let excerpt = |log: &str| gpack::process::excerpt(log.as_bytes());
     let of_script = "[1/2] cc\nFAILED: stamp\nusage: stamp.py DIR\nninja: build stopped: subcommand failed.\ndh_auto_build: error: ninja\n";
     assert_eq!(excerpt(of_script), ["FAILED: stamp", "usage: stamp.py DIR"]);
-    let of_generating =
-        "CMake Error at CMakeLists.txt:8\n  No SOURCES\nCMake Generate step failed.\n==> CMakeCache.txt <==\n";
+    let of_generating = "CMake Error at CMakeLists.txt:8\n  No SOURCES\n-- Looking for puts\nCMake Generate step failed.\n==> CMakeCache.txt <==\n";
     assert_eq!(excerpt(of_generating), ["CMake Error at CMakeLists.txt:8", "  No SOURCES"]);
 }

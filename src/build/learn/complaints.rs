@@ -95,6 +95,8 @@ pub fn of_compile(output: &str, tree: &Path, known: &Lessons, recipe: &Recipe) -
             }
             None => {}
         }
+        let words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|_| line.contains("error: "));
+        lessons.edits.from_git.extend(words.filter(|word| recipe.git_variables.contains(*word)).map(str::to_owned));
         previous = line;
     }
     // A missing header leads to such errors too, and is the better thing to mend.

@@ -166,6 +166,7 @@ impl Learner<'_> {
                 learner.point_at_system(recipe, &told, places.first())
             })?
             || self.trial(recipe, ("version", error), |learner, recipe| Ok(learner.give_version(recipe, &places)))?
+            || self.trial(recipe, ("git", error), |learner, recipe| Ok(learner.answer_for_git(recipe, &places)))?
             || places.first().map_or(Ok(false), |place| self.replace_absent(recipe, attempt, place))?
             || self.try_suspects(recipe, error, reached.iter().filter(shares_switch).take(SUSPECTS).chain(before))?
             || self.try_suspects(recipe, error, suspects::tested_packages(&told).iter())?
@@ -184,6 +185,17 @@ impl Learner<'_> {
         let variable = places.iter().flat_map(|place| self.upstream.listing.unset_at(place)).find(is_own);
         let define = variable.map(|variable| Define::text(variable, &recipe.release.version));
         define.map(|define| recipe.guess(define, "upstream expects to be told its version")).is_some()
+    }
+
+    /// Gives the version to the variables from git that the failed commands read. Returns whether there are new ones.
+    fn answer_for_git(&self, recipe: &mut Recipe, places: &[Place]) -> bool {
+        let commands = places.iter().filter_map(|place| self.upstream.listing.at(place)).map(|found| &found.command);
+        let texts = commands.flat_map(|command| command.arguments.iter().chain(command.guards.last()));
+        let read = texts.flat_map(|text| words(text)).filter(|word| recipe.git_variables.contains(*word));
+        let answered = &mut recipe.profile.edit.from_git;
+        let before = answered.len();
+        answered.extend(read.map(str::to_owned));
+        answered.len() > before
     }
 
     fn try_suspects<'r>(

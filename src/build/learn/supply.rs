@@ -74,6 +74,13 @@ impl<'a> Supplier<'a> {
                 return Ok(Some((name, provider)));
             }
         }
+        // `ICU_INCLUDE_DIR` tells whose `unicode/utypes.h` is.
+        let project = lookup.variable.as_deref().and_then(|variable| variable.split('_').find(|word| word.len() > 2));
+        for (project, name) in project.iter().flat_map(|project| lookup.names.iter().map(move |name| (project, name))) {
+            if let Some(provider) = self.providers.find_in(project, lookup.kind, name)? {
+                return Ok(Some((name.clone(), provider)));
+            }
+        }
         Ok(None)
     }
 
