@@ -37,11 +37,12 @@ fn upstreams_own_prefix_and_link_paths_give_way() {
 fn what_upstream_installs_beside_the_prefix_goes_below_it() {
     let desk = tongs(
         "install(TARGETS tongs LIBRARY DESTINATION \"${CMAKE_BINARY_DIR}/out\")\n\
+         set(SETTINGS ${CMAKE_INSTALL_PREFIX}/etc/tongs CACHE PATH \"\")\ninstall(FILES README DESTINATION ${SETTINGS})\n\
          install(FILES include/tongs.h DESTINATION /usr/local/include/tongs)",
     );
     let files = planned_files(&desk);
     assert!(files.contains(&format!("\"{}/libtongs.so.1\"", libdir())), "{files}");
-    assert!(files.contains("\"/usr/include/tongs/tongs.h\""), "{files}");
+    assert!(files.contains("\"/usr/include/tongs/tongs.h\"") && files.contains("\"/etc/tongs/README\""), "{files}");
 }
 
 #[test]

@@ -172,6 +172,15 @@ impl<'a> Learner<'a> {
         } else if configured.has_run_paths {
             recipe.guess(Define::switch(SKIP_RUN_PATHS, true), "the libraries lie where the loader looks anyway");
         }
+        if configured.installed.iter().any(|file| file.path.starts_with("/usr/etc/")) {
+            for (variable, value) in &attempt.cache {
+                if let Some(rest) =
+                    value.strip_prefix("/usr/etc").filter(|rest| rest.is_empty() || rest.starts_with('/'))
+                {
+                    recipe.guess(Define::text(variable, &format!("/etc{rest}")), "configuration belongs in /etc");
+                }
+            }
+        }
         if commands.links_fixed_code() {
             recipe.guess(Define::switch(RELOCATABLE_CODE, true), "a static library goes into a shared one");
         }
