@@ -10,7 +10,7 @@ use crate::maintainer::Maintainer;
 use crate::outline::Takeover;
 use crate::plan::Plan;
 use crate::recipe::Layout;
-use crate::text;
+use crate::{python, text};
 
 pub struct Input<'a> {
     pub plan: &'a Plan,
@@ -86,9 +86,14 @@ fn module_moves(plan: &Plan, staged: Spelling<'_>) -> Vec<String> {
     let (layout, top) = (&plan.recipe.layout, staged("/usr"));
     let site = staged(layout.site);
     let gather = format!(
-        "find {top} -path '*/python3*/*-packages' -prune ! -samefile {site} -exec cp -a {{}}/. {site} ';' -exec rm -r {{}} ';'"
+        "find {top} -regextype egrep -regex '.*{}' -prune ! -samefile {site} -exec cp -a {{}}/. {site} ';' -exec rm -r {{}} ';'",
+        python::ANY_SITE
     );
-    if layout.knows_site || plan.python().is_none() { Vec::new() } else { vec![format!("mkdir -p {site}"), gather] }
+    let has_modules =
+        plan.files().map(|(_, file)| file).chain(&plan.left_out).any(|file| python::is_module(&file.path));
+    // On an RPM builder, the directory is another than in the root that has shown it.
+    let is_in_place = plan.recipe.target.format == Format::Deb && layout.upstream_sites.iter().eq([layout.site]);
+    if has_modules && !is_in_place { vec![format!("mkdir -p {site}"), gather] } else { Vec::new() }
 }
 
 /// Corrects the first lines of scripts. No distribution has a plain `python`, and RPM's refuse `env`.

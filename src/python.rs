@@ -1,6 +1,6 @@
 //! Where Python's modules lie, what they are called, and what they import.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -14,11 +14,13 @@ pub const INTERPRETER: &str = "python";
 pub const PACKAGING: &str = "python-packaging";
 pub const NUMPY_PACKAGING: &str = "numpy-packaging";
 
-/// Each Python, and each way of asking it, names another directory.
-static IN_SITE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?<site>/usr(/local)?/lib[^/]*(/[^/]+)?/python3[^/]*/(site|dist)-packages)(/|$)"));
+/// Matches the directories of modules, in a syntax that `find` reads too. Each Python, and each way of asking it, names another.
+pub const ANY_SITE: &str = "/usr(/local)?/lib[^/]*(/[^/]+){0,2}/python3[^/]*/(site|dist)-packages";
+
+static IN_SITE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?<site>{ANY_SITE})(/|$)")));
 static IMPORT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^(?:from +(\w+)[\w.]* +import\b|import +([\w., ]+?) *(?:#.*)?\r?$)"));
+static IMPORT_LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(from|import) (.*\([^)]*|.*)"));
 static LONG_STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?s)""".*?"""|'''.*?'''"#));
 
 /// The directory into which the packaging gathers the modules. In a spec it stands for a macro, since it has
@@ -72,6 +74,24 @@ pub fn main_module<'a>(paths: impl Iterator<Item = &'a str>, project: &str) -> O
 /// Both kinds of distribution name a package after its module.
 pub fn package_name(module: &str) -> String {
     format!("python3-{}", module.trim_matches('_').to_lowercase().replace('_', "-"))
+}
+
+/// The paths among `sources` that Python runs when their top-level modules are imported, going by their names.
+pub fn always_run(sources: &BTreeMap<String, String>) -> BTreeSet<&str> {
+    let all: BTreeSet<&str> = sources.keys().map(String::as_str).collect();
+    let stem = |path: &str| path.trim_end_matches(".py").trim_end_matches("/__init__").to_owned();
+    let is_top =
+        |path: &&str| imported_as(path, &all).is_some_and(|name| stem(path).ends_with(&name.replace('.', "/")));
+    let (mut pending, mut rest): (Vec<&str>, Vec<&str>) = all.iter().copied().partition(is_top);
+    let mut run = BTreeSet::new();
+    while let Some(path) = pending.pop() {
+        let lines = IMPORT_LINE.find_iter(&sources[path]);
+        let words: BTreeSet<&str> =
+            lines.flat_map(|line| line.as_str().split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+        pending.extend(rest.extract_if(.., |other| words.contains(text::base_name(&stem(other)))));
+        run.insert(path);
+    }
+    run
 }
 
 /// The top-level modules that a source imports under no condition.

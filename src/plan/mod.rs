@@ -236,12 +236,12 @@ impl Plan {
             (Strength::Recommends, feature.map(|feature| feature.works_with.clone())),
             (recipe.profile.driver_dependency.unwrap_or(Strength::Recommends), driver),
         ];
-        let needs: BTreeSet<&str> = match role {
-            Role::Development => recipe.development_needs.iter().map(String::as_str).collect(),
-            Role::Python(_) => recipe.python_needs.values().flatten().map(String::as_str).collect(),
-            _ => BTreeSet::new(),
-        };
-        let needs = interpreters(files).into_iter().filter(|_| !role.is_python()).chain(needs);
+        let runners = interpreters(files).into_iter().filter(|_| !role.is_python());
+        let for_building = recipe.development_needs.iter().map(String::as_str).filter(|_| *role == Role::Development);
+        let imported = recipe.python_needs.values().filter(|_| role.is_python());
+        let imported = imported.flat_map(|(strength, packages)| packages.iter().map(|name| (*strength, name.as_str())));
+        let needs =
+            runners.chain(for_building).map(|name| (Strength::Depends, name)).chain(BTreeSet::from_iter(imported));
         Package {
             role: role.clone(),
             summary,
@@ -254,7 +254,7 @@ impl Plan {
             wants: wants
                 .into_iter()
                 .filter_map(|(strength, packages)| Some((strength, packages.filter(|list| !list.is_empty())?)))
-                .chain(needs.map(|package| (Strength::Depends, vec![package.to_owned()])))
+                .chain(needs.map(|(strength, package)| (strength, vec![package.to_owned()])))
                 .collect(),
             independent: !matches!(role, Role::Backend(_))
                 && files.iter().all(is_portable)
@@ -283,6 +283,7 @@ impl Plan {
                 (Role::Tools | Role::Development | Role::Python(_), Role::Library { .. }) => Strength::Depends,
                 (Role::Development, Role::Tools) if self.recipe.exports_programs => Strength::Depends,
                 (Role::Tools, Role::Python(_)) if interpreters(files).contains("python3") => Strength::Depends,
+                (Role::Tools, Role::Python(_)) => Strength::Recommends,
                 (_, Role::Data) if *role == self.core || hosts_plugins => Strength::Depends,
                 (_, Role::Backend(_))
                     if *role == self.core && self.feature_of(other).is_some_and(|feature| feature.recommended) =>

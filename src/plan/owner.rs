@@ -21,6 +21,8 @@ pub struct Rules<'a> {
     /// The names of the programs.
     programs: BTreeSet<&'a str>,
     python: Role,
+    /// Whether CMake installs the sources of a Python package, and not only its extensions.
+    has_python_sources: bool,
     has_headers: bool,
     has_services: bool,
     /// The public libraries, by name and ABI.
@@ -65,6 +67,7 @@ impl<'a> Rules<'a> {
                 .map(|file| text::base_name(&file.path))
                 .collect(),
             python: Role::Python(module.unwrap_or_else(|| recipe.name.clone())),
+            has_python_sources: installed.iter().any(|file| file.path.ends_with("/__init__.py")),
             has_headers: installed
                 .iter()
                 .any(|file| is_under(&file.path, &["/usr/include"]) || file.path.ends_with(".a")),
@@ -82,7 +85,9 @@ impl<'a> Rules<'a> {
 
     /// The package of a file, or none if it is left out, and the reason.
     pub fn owner(&self, file: &Installed) -> (Option<Role>, String) {
-        if let Some((_, reason)) = self.left_out.iter().find(|(pattern, _)| pattern.matches(&file.path)) {
+        let names = self.recipe.layout.names_of(&file.path);
+        let is_named = |pattern: &Pattern| names.iter().any(|name| pattern.matches(name));
+        if let Some((_, reason)) = self.left_out.iter().find(|(pattern, _)| is_named(pattern)) {
             return (None, text::one_line(reason));
         }
         if let Some(feature) =
@@ -93,7 +98,7 @@ impl<'a> Rules<'a> {
         if self.recipe.only.is_some() {
             return (None, "comes from the core's source package".to_owned());
         }
-        if let Some((pattern, placement)) = self.placed.iter().find(|(pattern, _)| pattern.matches(&file.path)) {
+        if let Some((pattern, placement)) = self.placed.iter().find(|(pattern, _)| is_named(pattern)) {
             let role = match placement {
                 Placement::Library => self.core.clone(),
                 Placement::Development => Role::Development,
@@ -103,7 +108,7 @@ impl<'a> Rules<'a> {
             };
             return (Some(role), format!("the profile places {} here", pattern.typed));
         }
-        if python::is_for_wheel(&file.path) {
+        if python::is_for_wheel(&file.path) && !self.has_python_sources {
             return (None, "part of a Python wheel, whose other files CMake does not install".to_owned());
         }
         if python::is_module(&file.path) {

@@ -13,6 +13,8 @@ use crate::text::{self, pattern};
 
 static QUESTION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"COMMAND (git|\$\{GIT\w*\}) (.* )?(describe|log|rev-parse|show) "));
+/// Asks for a path, a state or a date.
+static OTHER_QUESTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"--(show-|git-|is-|absolute-|date)|%[ac]"));
 /// A pattern that counts on tags such as `v1.2`.
 static EXPECTS_V: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\^?v\(?\[0-9"));
 
@@ -24,7 +26,10 @@ fn after<'a>(statement: &'a Statement, keyword: &str) -> Option<&'a String> {
 /// Each command that asks git, with the variable for its answer.
 fn questions(listing: &Listing) -> impl Iterator<Item = (&Statement, &String)> {
     let runs = listing.commands("execute_process");
-    let asking = runs.filter(|statement| QUESTION.is_match(&statement.command.arguments.join(" ")));
+    let asking = runs.filter(|statement| {
+        let written = statement.command.arguments.join(" ");
+        QUESTION.is_match(&written) && !OTHER_QUESTION.is_match(&written)
+    });
     asking.filter_map(|statement| Some((statement, after(statement, "OUTPUT_VARIABLE")?)))
 }
 

@@ -48,9 +48,9 @@ pub struct Layout {
     pub strays: BTreeSet<String>,
     /// Other files and directories that it moves, and the directory that it moves each into.
     pub stray_trees: BTreeMap<String, String>,
-    /// Where Python's modules belong, and whether upstream is known to put them there on any builder.
+    /// Where Python's modules belong, and where upstream is known to put them.
     pub site: &'static str,
-    pub knows_site: bool,
+    pub upstream_sites: BTreeSet<String>,
     /// The variables of [`RPM_DIRECTORIES`] that upstream's CMake files read.
     pub read_directories: Vec<&'static str>,
     /// Upstream declares CMake's directories as paths, which makes a value without a type absolute.
@@ -94,7 +94,7 @@ impl Layout {
             strays: BTreeSet::new(),
             stray_trees: BTreeMap::new(),
             site: python::site(target.format),
-            knows_site: false,
+            upstream_sites: BTreeSet::new(),
             read_directories: RPM_DIRECTORIES
                 .iter()
                 .map(|(variable, _)| *variable)
@@ -157,8 +157,7 @@ impl Layout {
             } else {
                 BTreeMap::new()
             },
-            knows_site: BTreeSet::from_iter(sites) == [python::site(Format::Deb)].into()
-                && self.site == python::site(Format::Deb),
+            upstream_sites: sites.map(str::to_owned).collect(),
             library: library.to_owned(),
             abi: abi.unwrap_or_default().to_owned(),
             ..self.clone()

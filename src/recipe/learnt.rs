@@ -126,7 +126,8 @@ impl Recipe {
         let loaded = &self.layout.loaded;
         let plugins: Vec<&String> = loaded.loose.iter().map(|plugin| &plugin.file).chain(&loaded.versioned).collect();
         let plugin_option = self.layout.plugins().map(|(option, _)| option).filter(|_| self.profile.plugins.is_none());
-        let unmet_imports = self.python_needs.iter().filter(|(_, packages)| packages.is_empty()).map(|(name, _)| name);
+        let unmet_imports =
+            self.python_needs.iter().filter(|(_, (_, packages))| packages.is_empty()).map(|(name, _)| name);
         let lists = [
             ("taken for plugins, since nothing links or exports them", text::list(plugins)),
             ("taken for the plugin directory, by its name", text::list(plugin_option)),

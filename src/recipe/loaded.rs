@@ -132,6 +132,17 @@ impl super::Layout {
         self.loaded.loose.iter().find(|plugin| plugin.file == name).map(|plugin| self.home_of(plugin))
     }
 
+    /// A planned path, and those at which upstream may have installed that file. A profile can name it by any.
+    pub fn names_of(&self, path: &str) -> Vec<String> {
+        let module = path.strip_prefix(self.site).into_iter();
+        let in_sites = module.flat_map(|rest| self.upstream_sites.iter().map(move |site| format!("{site}{rest}")));
+        let in_trees = self.stray_trees.iter().filter_map(|(top, home)| {
+            let origin = format!("{}{}", &top[..top.rfind('/')?], path.strip_prefix(home)?);
+            (self.moved(&origin)? == path).then_some(origin)
+        });
+        in_sites.chain(in_trees).chain([path.to_owned()]).collect()
+    }
+
     /// The forecast with the loose plugins, and the stray libraries and trees, in their places.
     pub fn arranged(&self, installed: &[Installed]) -> Vec<Installed> {
         let arranged = |file: &Installed| {

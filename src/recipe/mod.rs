@@ -40,7 +40,7 @@ use crate::cmake::options::Declared;
 use crate::distro::{Cpu, Format, Target};
 use crate::patch::Patch;
 use crate::pattern::Pattern;
-use crate::profile::{Loaded, Profile};
+use crate::profile::{Loaded, Profile, Strength};
 use crate::report::Reporter;
 use crate::source::Release;
 use crate::text;
@@ -147,7 +147,7 @@ pub struct Recipe {
     /// The target's packages that the headers and the files for build systems need.
     pub development_needs: BTreeSet<String>,
     /// What the Python modules import from other projects, with the target's packages for each.
-    pub python_needs: BTreeMap<String, Vec<String>>,
+    pub python_needs: BTreeMap<String, (Strength, Vec<String>)>,
     /// Whether they are compiled against NumPy.
     pub uses_numpy: bool,
     /// Whether a CMake export names a program, and so cannot be loaded without it.

@@ -23,9 +23,11 @@ fn with_bindings() -> Desk {
     desk.write("tongs-1.0/grip.cpp", EXTENSION);
     desk.write(
         "tongs-1.0/python/py_tongs/__init__.py",
-        "\"\"\"Use it so:\nimport flask\n\"\"\"\r\nimport os.path as paths, six  # both\r\nfrom _grip import held\r\n\
+        "\"\"\"Use it so:\nimport flask\n\"\"\"\r\nfrom . import (\r\n  jaws,\r\n)\r\nfrom _grip import held\r\n\
          try:\r\n    import yaml\r\nexcept ImportError:\r\n    pass\r\n",
     );
+    desk.write("tongs-1.0/python/py_tongs/jaws.py", "import os.path as paths, six  # both\r\n");
+    desk.write("tongs-1.0/python/py_tongs/web.py", "import bottle\n");
     desk.write("tongs-1.0/python/tongs_gauge.py", "from py_tongs import held\n");
     desk
 }
@@ -36,7 +38,8 @@ fn bindings_get_a_package_that_can_be_imported_on_a_fresh_system() {
     desk.gpack("build tongs-1.0 --out out").exits(0).says("python3-py-tongs");
     let depends = desk.sh("dpkg-deb -f out/python3-py-tongs_*.deb Depends");
     assert!(["libtongs1 (= ", "python3-six", "python3 (<< "].iter().all(|name| depends.contains(name)), "{depends}");
-    assert!(!depends.contains("yaml") && !depends.contains("flask"), "{depends}");
+    assert!(!["yaml", "flask", "bottle"].iter().any(|name| depends.contains(name)), "{depends}");
+    assert_eq!(desk.sh("dpkg-deb -f out/python3-py-tongs_*.deb Suggests"), "python3-bottle\n");
     assert!(!desk.read("out/debian/python3-py-tongs.install").contains("cpython"));
     desk.gpack("verify out --no-lint").exits(0).says("import");
 }
@@ -66,4 +69,17 @@ fn an_extension_for_a_wheel_is_left_out() {
          install(TARGETS grip DESTINATION tongs)\n{INSTALL}"
     ));
     desk.gpack("plan tongs-1.0").exits(0).says("part of a Python wheel");
+}
+
+#[test]
+fn a_profile_can_name_moved_files_by_upstreams_own_paths() {
+    let desk = tongs(&format!(
+        "install(FILES gauge.py DESTINATION lib/python3.13/site-packages)\ninstall(FILES README DESTINATION /lib/udev)\n{INSTALL}"
+    ));
+    desk.write("tongs-1.0/gauge.py", "");
+    desk.write("tongs.yaml", "leave-out: {/usr/lib/python3.13: unfinished, /lib/udev: needless}\n");
+    desk.gpack("emit tongs.yaml --source tongs-1.0 --out out").exits(0);
+    let left_out = "# needless\nusr/lib/udev/README\n# unfinished\nusr/lib/python3/dist-packages/gauge.py\n";
+    assert_eq!(desk.read("out/debian/not-installed"), left_out);
+    assert!(desk.read("out/debian/rules").contains("mkdir -p debian/tmp/usr/lib/python3/dist-packages"));
 }

@@ -21,6 +21,10 @@ pub const SIGNS: [&str; 7] =
 /// What follows a file's name in the messages of GCC and Clang, and in nvcc's.
 static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r":|\(\d+\):"));
 
+static UNDECLARED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"error: (?:.([A-Z_]+). (?:was not declared|undeclared)|use of undeclared identifier '([A-Z_]+)')")
+});
+
 const PYTHON_MODULE: (Sought, &str) = (Sought::PythonModule, r"No module named '(\w+)");
 const OF_COMPILE: [(Sought, &str); 5] = [
     (Sought::Header, r"fatal error: '?([\w./+-]+)(?:: No such file|' file not found)"),
@@ -95,8 +99,11 @@ pub fn of_compile(output: &str, tree: &Path, known: &Lessons, recipe: &Recipe) -
             }
             None => {}
         }
-        let words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|_| line.contains("error: "));
-        lessons.edits.from_git.extend(words.filter(|word| recipe.git_variables.contains(*word)).map(str::to_owned));
+        let undeclared = UNDECLARED.captures(line).map(|found| found.extract::<1>().1[0]);
+        lessons
+            .edits
+            .from_git
+            .extend(undeclared.filter(|name| recipe.git_variables.contains(*name)).map(str::to_owned));
         previous = line;
     }
     // A missing header leads to such errors too, and is the better thing to mend.

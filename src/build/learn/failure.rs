@@ -29,6 +29,12 @@ pub fn errors(output: &str) -> String {
     text::one_line(&output.split("CMake Error").skip(1).map(indented).collect::<Vec<_>>().join(" "))
 }
 
+/// Whether two errors differ at most in the versions that they name. A line's number follows a colon.
+pub fn is_same(one: &str, other: &str) -> bool {
+    let version = text::pattern(r"[ \-(\x22]\d[\d.]*");
+    version.split(one).eq(version.split(other))
+}
+
 fn words(error: &str) -> impl Iterator<Item = &str> {
     let words = error.split(|c: char| !c.is_alphanumeric() && !"_:-.+".contains(c));
     words.map(|word| word.trim_matches(['.', ':'])).filter(|word| !word.is_empty())

@@ -91,8 +91,8 @@ impl<'a> Learner<'a> {
     pub fn improve(&mut self, recipe: &mut Recipe, attempt: &Attempt) -> Result<bool> {
         let error = attempt.configured.as_ref().err().map(|_| failure::errors(&attempt.output));
         if let Some((before, meant_to_end)) = self.before_trial.take()
-            && error.is_some()
-            && (meant_to_end.is_none() || meant_to_end == error)
+            && let Some(error) = &error
+            && meant_to_end.is_none_or(|earlier| failure::is_same(&earlier, error))
         {
             *recipe = before;
             return Ok(true);
