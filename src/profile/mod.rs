@@ -181,6 +181,7 @@ pub enum Mend {
     LinkPaths,
     Prefix,
     Headers,
+    Lto,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

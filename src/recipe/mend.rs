@@ -7,7 +7,7 @@ use anyhow::Result;
 use regex::{Captures, Regex, bytes};
 
 use super::{Layout, Upstream, flags, guess, install_rules, rewrite};
-use crate::cmake::fileapi::{Configured, RUN_PATH_FLAG};
+use crate::cmake::fileapi::{Compilation, Configured, RUN_PATH_FLAG};
 use crate::cmake::listing::{Listing, Statement};
 use crate::installed::{Installed, Kind};
 use crate::patch::{Patch, Tree};
@@ -61,6 +61,9 @@ static BESIDE_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
         (?:/(?<top>bin|include|lib|share)(?:32|64)?\b)? (?<rest>[^\s")]*)"#,
     )
 });
+static LTO_FLAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"-flto(=\w+)?(?<after>[^\w=-]|$)"));
+static LTO_PROPERTY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?<property>INTERPROCEDURAL_OPTIMIZATION\w* +)("[^"]*"|[^\s")]+)"#));
 static OTHER_SYSTEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(WIN32|MSVC|APPLE|ANDROID|MINGW)( AND .*)?$"));
 
 fn below_prefix(found: &Captures<'_>) -> String {
@@ -75,7 +78,7 @@ fn below_prefix(found: &Captures<'_>) -> String {
 }
 
 impl Mend {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::LibraryDirectory,
         Self::PkgConfig,
         Self::NativeCode,
@@ -86,6 +89,7 @@ impl Mend {
         Self::LinkPaths,
         Self::Prefix,
         Self::Headers,
+        Self::Lto,
     ];
 
     fn words(self) -> (&'static str, &'static str) {
@@ -100,6 +104,7 @@ impl Mend {
             Self::LinkPaths => ("link-paths", "Keep the directories of other packages out of the run paths"),
             Self::Prefix => ("prefix", "Install where CMAKE_INSTALL_PREFIX says"),
             Self::Headers => ("headers", "Install the library's public headers"),
+            Self::Lto => ("lto", "Put machine code into the static libraries, and not the compiler's own form"),
         }
     }
 
@@ -139,6 +144,11 @@ impl Mend {
             Self::VendorPaths if !command.starts_with("find_") && !written.contains("IMPORTED_LOCATION") => {
                 VENDOR_LIBRARY.replace_all(written, "-l$name")
             }
+            Self::Lto if flags::are_set_by(command, written) => LTO_PROPERTY
+                .replace_all(&LTO_FLAG.replace_all(written, "-fno-lto$after"), "${property}OFF")
+                .into_owned()
+                .into(),
+            Self::Lto => LTO_FLAG.replace_all(written, "-fno-lto$after"),
             Self::LinkPaths => USE_LINK_PATH.replace_all(written, "${property}OFF"),
             Self::Prefix if OWN_PREFIX.is_match(written) => rewrite::commented_out(written, "").into(),
             Self::Prefix if command == "install" => BESIDE_PREFIX.replace_all(written, below_prefix),
@@ -206,11 +216,17 @@ pub fn needed(
     let is_beside_prefix = |file: &Installed| {
         file.path.starts_with("/usr/local/") || !["/usr/", "/etc/"].iter().any(|top| file.path.starts_with(top))
     };
+    // Packaging strips the rest, and leaves a library with nothing in it.
+    let lacks_machine_code = |made: &Compilation| {
+        let is_fat = made.flags.contains("-ffat-lto-objects") && !made.flags.contains("-fno-fat-lto-objects");
+        made.path.ends_with(".a") && !is_fat && made.flags.iter().any(|flag| LTO_FLAG.is_match(flag))
+    };
     let is_needed = |mend: &Mend| match mend {
         Mend::LibraryDirectory => installed.iter().any(is_astray) || configured.origins.iter().any(is_misfiled),
         Mend::RunPaths => configured.has_run_path_flags && !layout.needs_run_paths(&configured.installed),
         Mend::LinkPaths => layout.needs_run_paths(&configured.installed) && FOREIGN_RUN_PATH.is_match(commands),
         Mend::Prefix => configured.prefix != "/usr" || installed.iter().any(is_beside_prefix),
+        Mend::Lto => configured.compilations.iter().any(lacks_machine_code),
         Mend::Headers => lacks_headers,
         Mend::PkgConfig => has_wrong_template,
         Mend::InstallRules => configured.installed.is_empty(),

@@ -43,3 +43,16 @@ fn a_flag_in_a_profile_stays_one_word() {
     desk.write("tongs.yaml", "edit: {added-flags: {c: ['-O1 $(shell id)']}}\n");
     desk.gpack("plan tongs.yaml --source tongs-1.0").exits(2).says("is not one flag");
 }
+
+#[test]
+fn a_static_library_is_not_left_without_machine_code() {
+    let desk = tongs(&format!(
+        "set(ALLOWED ON)\nset(CMAKE_INTERPROCEDURAL_OPTIMIZATION ${{ALLOWED}})\nadd_library(jaws STATIC tongs.cpp)\n\
+         target_compile_options(jaws PRIVATE -flto=auto -flto-partition=none)\n{INSTALL}"
+    ));
+    assert!(!desk.gpack("plan tongs-1.0").exits(0).err.contains("gpack-lto.patch"));
+    desk.append("tongs-1.0/CMakeLists.txt", "install(TARGETS jaws)\n");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    let patch = desk.read("out/debian/patches/gpack-lto.patch");
+    assert!(patch.contains("OPTIMIZATION OFF)") && patch.contains("PRIVATE -fno-lto -flto-partition=none)"), "{patch}");
+}

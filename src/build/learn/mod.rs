@@ -161,8 +161,10 @@ impl<'a> Learner<'a> {
             &commands.inputs,
         )?);
         // A request for what a mend would take away is met or refused, and not undone.
-        if recipe.asks_for("WERROR") {
-            recipe.profile.mend.remove(&Mend::Werror);
+        for (word, mend) in [("WERROR", Mend::Werror), ("LTO", Mend::Lto), ("INTERPROCEDURAL", Mend::Lto)] {
+            if recipe.asks_for(word) {
+                recipe.profile.mend.remove(&mend);
+            }
         }
         absent::alias_targets(recipe, attempt, &commands);
         recipe.drop_old_gpus(&commands.of_nvcc(&attempt.sandbox));
