@@ -80,6 +80,16 @@ pub fn below<'a>(path: &'a str, directory: &str) -> Option<&'a str> {
     path.strip_prefix(directory)?.strip_prefix('/')
 }
 
+/// What `path` has beyond `top`, if it is that or lies below it: nothing, or a `/` and more.
+pub fn beyond<'a>(path: &'a str, top: &str) -> Option<&'a str> {
+    path.strip_prefix(top).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// The word that follows a keyword.
+pub fn after<'a>(words: &'a [String], keyword: &str) -> Option<&'a str> {
+    words.iter().skip_while(|word| *word != keyword).nth(1).map(String::as_str)
+}
+
 /// The absolute path that `path` names when read from `directory`, without `.` and `..`.
 pub fn resolve(directory: &str, path: &str) -> String {
     let start = if path.starts_with('/') { "" } else { directory };

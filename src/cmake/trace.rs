@@ -134,6 +134,6 @@ impl Call {
 
     /// The argument that follows a keyword.
     pub fn after(&self, keyword: &str) -> Option<&str> {
-        self.arguments.iter().skip_while(|word| *word != keyword).nth(1).map(String::as_str)
+        text::after(&self.arguments, keyword)
     }
 }

@@ -34,7 +34,7 @@ fn backend(name: &str) -> Role {
 }
 
 fn is_under(path: &str, directories: &[&str]) -> bool {
-    directories.iter().any(|directory| path == *directory || text::below(path, directory).is_some())
+    directories.iter().any(|directory| text::beyond(path, directory).is_some())
 }
 
 fn is_for_developers(path: &str) -> bool {

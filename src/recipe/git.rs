@@ -18,13 +18,12 @@ static OTHER_QUESTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"--(show-|git
 /// A pattern that counts on tags such as `v1.2`.
 static EXPECTS_V: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\^?v\(?\[0-9"));
 
-fn after<'a>(statement: &'a Statement, keyword: &str) -> Option<&'a String> {
-    let value = statement.command.arguments.iter().skip_while(|word| *word != keyword).nth(1);
-    value.filter(|name| text::is_plain(name, "_"))
+fn after<'a>(statement: &'a Statement, keyword: &str) -> Option<&'a str> {
+    text::after(&statement.command.arguments, keyword).filter(|name| text::is_plain(name, "_"))
 }
 
 /// Each command that asks git, with the variable for its answer.
-fn questions(listing: &Listing) -> impl Iterator<Item = (&Statement, &String)> {
+fn questions(listing: &Listing) -> impl Iterator<Item = (&Statement, &str)> {
     let runs = listing.commands("execute_process");
     let asking = runs.filter(|statement| {
         let written = statement.command.arguments.join(" ");
@@ -34,7 +33,7 @@ fn questions(listing: &Listing) -> impl Iterator<Item = (&Statement, &String)> {
 }
 
 pub fn variables(listing: &Listing) -> BTreeSet<String> {
-    questions(listing).map(|(_, variable)| variable.clone()).collect()
+    questions(listing).map(|(_, variable)| variable.to_owned()).collect()
 }
 
 pub fn answered(tree: &Tree, listing: &Listing, variables: &BTreeSet<String>, version: &str) -> Result<Rewritten> {

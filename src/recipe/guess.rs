@@ -112,7 +112,7 @@ pub fn switches(recipe: &Recipe, upstream: &Upstream<'_>) -> Result<Vec<(Define,
     let prefixes = prefixes
         .map(|option| (Define::text(&option.name, "/usr"), format!("distributions have no {}", option.default)));
     let is_too_old = |statement: &Statement| {
-        let range = statement.command.arguments.iter().skip_while(|word| *word != "VERSION").nth(1);
+        let range = text::after(&statement.command.arguments, "VERSION");
         range
             .and_then(|range| range.rsplit("...").next())
             .is_some_and(|last| !last.contains('$') && version_key(last) < version_key("3.5"))

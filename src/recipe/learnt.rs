@@ -9,6 +9,8 @@ use crate::deps::Table;
 use crate::distro::Target;
 use crate::text;
 
+const QUALIFIERS: [&str; 4] = ["", "SELF", "THIN", "UNIT"];
+
 impl Recipe {
     /// Whether a person has set a variable, directly or through a feature.
     pub fn is_chosen(&self, variable: &str) -> bool {
@@ -38,10 +40,12 @@ impl Recipe {
         self.options.iter().chain(self.features.iter().flat_map(|feature| &feature.defines))
     }
 
-    /// Whether a person has turned on a switch with this word in its name.
-    pub fn asks_for(&self, word: &str) -> bool {
+    /// Whether a person has turned on a switch with a word that starts so, as `TESTS` and `UNITTESTS` do with `TEST`.
+    pub fn asks_for(&self, start: &str) -> bool {
+        let is_it = |word: &str| QUALIFIERS.iter().any(|before| word.starts_with(&format!("{before}{start}")));
         self.chosen().any(|define| {
-            define.name.contains(word) && matches!(&define.value, Value::Text(value) if truth(value) == Some(true))
+            define.name.to_uppercase().split('_').any(is_it)
+                && matches!(&define.value, Value::Text(value) if truth(value) == Some(true))
         })
     }
 

@@ -56,7 +56,7 @@ pub fn libraries(configured: &Configured, libdir: &str) -> BTreeSet<String> {
 /// folder of its own, but what its programs could look for there has to stay.
 pub fn trees(installed: &[Installed], project: &str) -> BTreeMap<String, String> {
     let home = |file: &Installed| {
-        let known = HOMES.iter().find(|(top, _)| file.path == *top || text::below(&file.path, top).is_some());
+        let known = HOMES.iter().find(|(top, _)| text::beyond(&file.path, top).is_some());
         let document = || Some(DOCUMENT.find(&file.path)?.as_str().trim_end_matches('/').to_owned());
         match known {
             Some((top, home)) => Some(((*top).to_owned(), (*home).to_owned())),

@@ -7,13 +7,17 @@ use std::process::Command;
 use anyhow::{Context as _, Result};
 use walkdir::WalkDir;
 
-use super::{CCACHE, WORK, bubblewrap, outdated};
+use super::{CCACHE, WORK, bubblewrap, index, outdated};
 use crate::archive;
 use crate::cache::Context;
 use crate::distro::Target;
 use crate::files::{self, Content};
 use crate::toolchain::Repository;
 use crate::{mirror, process, text};
+
+/// Nobody answers questions or searches manual pages in a root, and each costs time at every installation.
+const SPARE_WORK: &str =
+    "rm -f /etc/apt/apt.conf.d/70debconf; echo man-db man-db/auto-update boolean false | debconf-set-selections";
 
 /// Makes `roots/NAME/root` with `fill`, unless it is there. It appears only when complete.
 fn cached(
@@ -38,7 +42,8 @@ fn cached(
     Ok(root)
 }
 
-fn base(context: Context<'_>, target: &Target) -> Result<PathBuf> {
+pub fn base(context: Context<'_>, target: &Target) -> Result<PathBuf> {
+    let target = &target.builder()?;
     let (suite, sources) = (&target.release.root, mirror::sources("deb", &target.release)?);
     let generation = String::from_utf8_lossy(&outdated::generation(context, target)).into_owned();
     let name = format!("{suite}-{}-{}{generation}", target.cpu.debian_name(), files::fingerprint(&sources));
@@ -67,7 +72,8 @@ fn base(context: Context<'_>, target: &Target) -> Result<PathBuf> {
                 &root.join(name),
                 &Content::plain(if *name == "etc/hosts" { "127.0.0.1 localhost\n" } else { "" }),
             )
-        })
+        })?;
+        process::run(administer(root, SPARE_WORK, &[])?, "making the clean root", log)
     })
 }
 
@@ -82,7 +88,7 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
             fs::create_dir(&path)
         } else if entry.file_type().is_symlink() {
             std::os::unix::fs::symlink(fs::read_link(entry.path())?, &path)
-        } else if relative.starts_with("usr") || relative.starts_with(&WORK[1..]) {
+        } else if relative.starts_with("usr") || relative.starts_with(&WORK[1..]) || index::is_shared(relative) {
             fs::hard_link(entry.path(), &path)
         } else {
             fs::copy(entry.path(), &path).map(drop)
@@ -108,17 +114,23 @@ pub fn administer(root: &Path, script: &str, arguments: &[String]) -> Result<Com
 
 pub const APT: &str = "apt-get -qy --no-install-recommends -o APT::Sandbox::User=root -o Dpkg::Use-Pty=0";
 
-/// A root like `parent` in which `script` has run.
-fn derived(context: Context<'_>, parent: &Path, title: &str, script: &str, arguments: &[String]) -> Result<PathBuf> {
+/// A root like `parent` after `change`, which gets the words for its work and a log. `key` tells it from others.
+fn derived(
+    context: Context<'_>,
+    parent: &Path,
+    title: &str,
+    key: &[String],
+    change: impl FnOnce(&Path, &str, &Path) -> Result<()>,
+) -> Result<PathBuf> {
     let parent_name = parent.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
-    let name = files::fingerprint([&parent_name].into_iter().chain(arguments));
+    let name = files::fingerprint([&parent_name].into_iter().chain(key));
     cached(context, &name, &format!("Adding {title} to a clean root (first use only)"), |root, log| {
         copy(parent, root)?;
         // It is as old as the root that it is a copy of.
         if outdated::is_checked(parent) {
             outdated::mark_checked(&log.with_file_name("root"))?;
         }
-        process::run(administer(root, script, arguments)?, &format!("adding {title} to the clean root"), log)
+        change(root, &format!("adding {title} to the clean root"), log)
     })
 }
 
@@ -130,20 +142,24 @@ pub fn extended(context: Context<'_>, parent: &Path, relations: &[String]) -> Re
     let mut relations = relations.to_vec();
     relations.sort();
     relations.dedup();
-    let script =
-        format!("{APT} --error-on=any update; {APT} satisfy -- \"$@\"; apt-get clean; rm -rf /var/lib/apt/lists/*");
-    derived(context, parent, &text::list(&relations), &script, &relations)
+    derived(context, parent, &text::list(&relations), &relations, |root, what, log| {
+        index::bring(context, root, what, log)?;
+        process::run(administer(root, &format!("{APT} satisfy -- \"$@\""), &relations)?, what, log)?;
+        index::remove(root)
+    })
 }
 
-/// The minimal root, able to install from these repositories too. Each one's key counts for it alone.
-pub fn with_repositories(context: Context<'_>, target: &Target, repositories: &[Repository]) -> Result<PathBuf> {
-    let mut root = base(context, &target.builder()?)?;
+/// A root like `root`, able to install from these repositories too. Each one's key counts for it alone.
+pub fn with_repositories(context: Context<'_>, mut root: PathBuf, repositories: &[Repository]) -> Result<PathBuf> {
     for Repository { url, key } in repositories {
         let script = r#"key=/etc/apt/keyrings/$3.gpg
             /usr/lib/apt/apt-helper -o APT::Sandbox::User=root download-file "$2" "$key"
             echo "deb [signed-by=$key] $1 ./" > "/etc/apt/sources.list.d/$3.list""#;
         root = extended(context, &root, &["ca-certificates".to_owned()])?;
-        root = derived(context, &root, url, script, &[url.clone(), key.clone(), files::fingerprint([url])])?;
+        let arguments = [url.clone(), key.clone(), files::fingerprint([url])];
+        root = derived(context, &root, url, &arguments, |root, what, log| {
+            process::run(administer(root, script, &arguments)?, what, log)
+        })?;
     }
     Ok(root)
 }

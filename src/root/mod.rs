@@ -1,6 +1,7 @@
 //! Where upstream's code runs: in a cached clean root without a network, or on the host.
 
 mod ccache;
+mod index;
 mod make;
 mod outdated;
 mod trial;
@@ -85,6 +86,7 @@ fn check_host(context: Context<'_>, relations: &[String]) -> Result<()> {
 
 impl Root {
     /// A root with each list of packages added in turn. Each stage is cached, and shared by what builds on it.
+    /// The first has the build tools, and so comes before any further repository.
     pub fn with(
         context: Context<'_>,
         isolation: Isolation,
@@ -102,8 +104,9 @@ impl Root {
             return Ok(Self::Host);
         }
         let make = || {
-            let base = make::with_repositories(context, target, repositories)?;
-            stages.iter().try_fold(base, |root, packages| make::extended(context, &root, packages))
+            let extend = |root: PathBuf, packages: &Vec<String>| make::extended(context, &root, packages);
+            let tools = stages.iter().take(1).try_fold(make::base(context, target)?, extend)?;
+            stages.iter().skip(1).try_fold(make::with_repositories(context, tools, repositories)?, extend)
         };
         let root = make()?;
         Ok(Self::Clean(if outdated::renew_if_outdated(context, &target.builder()?, &root)? { make()? } else { root }))

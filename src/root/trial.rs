@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::make::{self, APT};
-use super::{WORK, bubblewrap};
+use super::{WORK, bubblewrap, index};
 use crate::cache::Context;
 use crate::distro::Target;
 use crate::files;
@@ -36,12 +36,12 @@ impl Trial {
         fill: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<Self> {
         let trial = Self::copy_of(
-            &make::with_repositories(context, target, repositories)?,
+            &make::with_repositories(context, make::base(context, target)?, repositories)?,
             work,
             &work.join("logs/install.log"),
         )?;
         fill(&trial.directory.path().join(&WORK[1..]))?;
-        trial.administer(&format!("{APT} --error-on=any update"), &[], "reading the archive's index")?;
+        index::bring(context, trial.directory.path(), "reading the archive's index", &trial.log)?;
         Ok(trial)
     }
 

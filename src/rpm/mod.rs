@@ -149,7 +149,7 @@ fn with_macros(plan: &Plan, path: &str, escape: fn(&str) -> String) -> String {
         ("/etc", "%{_sysconfdir}"),
     ];
     let spell = |(directory, name): &(&str, &str)| {
-        let rest = path.strip_prefix(directory).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
+        let rest = text::beyond(path, directory)?;
         Some(rest.get(1..).map_or((*name).to_owned(), |rest| format!("{name}/{}", escape(rest))))
     };
     directories.iter().find_map(spell).unwrap_or_else(|| escape(path))

@@ -51,8 +51,8 @@ fn a_static_library_is_not_left_without_machine_code() {
          target_compile_options(jaws PRIVATE -flto=auto -flto-partition=none)\n{INSTALL}"
     ));
     assert!(!desk.gpack("plan tongs-1.0").exits(0).err.contains("gpack-lto.patch"));
-    desk.append("tongs-1.0/CMakeLists.txt", "install(TARGETS jaws)\n");
-    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    desk.append("tongs-1.0/CMakeLists.txt", "install(TARGETS jaws)\nmessage(STATUS ${BUILD_CLTOOLS})\n");
+    desk.gpack("emit tongs-1.0 -D BUILD_CLTOOLS=ON --out out").exits(0);
     let patch = desk.read("out/debian/patches/gpack-lto.patch");
     assert!(patch.contains("OPTIMIZATION OFF)") && patch.contains("PRIVATE -fno-lto -flto-partition=none)"), "{patch}");
 }

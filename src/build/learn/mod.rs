@@ -176,9 +176,7 @@ impl<'a> Learner<'a> {
         }
         if configured.installed.iter().any(|file| file.path.starts_with("/usr/etc/")) {
             for (variable, value) in &attempt.cache {
-                if let Some(rest) =
-                    value.strip_prefix("/usr/etc").filter(|rest| rest.is_empty() || rest.starts_with('/'))
-                {
+                if let Some(rest) = text::beyond(value, "/usr/etc") {
                     recipe.guess(Define::text(variable, &format!("/etc{rest}")), "configuration belongs in /etc");
                 }
             }

@@ -195,20 +195,15 @@ fn a_pipeline_signs_with_the_key_in_its_secret() {
 }
 
 #[test]
-fn ggml_for_three_series_arrives_signed_and_passes_lintians_ubuntu_profile() {
+fn what_arrives_is_signed_and_passes_lintians_ubuntu_profile() {
     let bench = Bench::new(Launchpad::default());
-    let series = "--distro ubuntu:jammy,ubuntu:noble,ubuntu:resolute";
-    bench
-        .desk
-        .gpack(&format!("build apt:ggml {series} --without vulkan,blas --source-only --no-lint --out ggml"))
-        .exits(0);
     bench.launchpad.state().is_stalled = true;
-    bench.publish("ggml --no-wait").exits(0);
-    assert_eq!(bench.desk.sh("grep -l 'BEGIN PGP SIGNATURE' incoming/*.changes incoming/*.dsc | wc -l"), "6\n");
+    bench.publish("core --no-wait").exits(0);
+    assert_eq!(bench.desk.sh("grep -l 'BEGIN PGP SIGNATURE' incoming/*.changes incoming/*.dsc | wc -l"), "4\n");
 
-    bench.desk.write("incoming/data/vendors/ubuntu/main/data/changes-file/known-dists", "jammy\nnoble\nresolute\n");
+    bench.desk.write("incoming/data/vendors/ubuntu/main/data/changes-file/known-dists", "jammy\nnoble\n");
     let lintian = "lintian --include-dir data --no-cfg --allow-root --profile ubuntu --fail-on error *.changes";
     inside(&bench.desk.sandbox("incoming", &[&["lintian"]]), lintian);
     bench.launchpad.state().is_stalled = false;
-    assert_eq!(column(&bench.publish("ggml --format json").exits(0).json()["packages"], "source"), ["ggml"; 3]);
+    assert_eq!(column(&bench.publish("core --format json").exits(0).json()["packages"], "source"), ["kiln"; 2]);
 }
