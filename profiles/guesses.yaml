@@ -1,10 +1,10 @@
 # What to do with upstream's switches where a profile is silent. The first match decides, in any letter case.
 - {name: "(^|_)(SKIP|NO|DISABLE)_INSTALL$", value: OFF, reason: packages are made from what gets installed}
-- {name: "(^|_)(SKIP|NO|DISABLE)_(TESTS?|EXAMPLES?|DOCS?|WERROR)$", value: ON, reason: the packages do not need them}
+- {name: "(^|_)(SKIP|NO|DISABLE)_(TESTS?|EXAMPLES?|TUTORIALS?|REGRESSIONS?|DOCS?|WERROR)$", value: ON, reason: the packages do not need them}
 - {name: "(^|_)(NO|DISABLE)_NATIVE$", value: ON, reason: packages run on other machines than the builder}
 - {name: "(^|_)(SKIP|NO|NON|DISABLE|ONLY|WITHOUT|EXCLUDE)_"}
 - {name: "(LOCAL|USER|FLAT|PORTABLE|RELOCATABLE)_INSTALL$"}
-- name: "(^|_)(UNIT_?)?(TESTS?|TESTING|TEST_?SUITE|BENCHMARKS?|EXAMPLES?|SAMPLES?|DEMOS?|FUZZERS?)$"
+- name: "(^|_)(UNIT_?)?(TESTS?|TESTING|TEST_?SUITE|BENCHMARKS?|EXAMPLES?|SAMPLES?|DEMOS?|TUTORIALS?|FUZZERS?)$"
   value: OFF
   reason: tests and samples often download things or need a GPU
 - {name: "(^|_)(DOCS?|DOCUMENTATION|DOXYGEN)$", value: OFF, reason: generated pages bundle scripts that distributions refuse}

@@ -83,17 +83,27 @@ fn tree_moves(layout: &Layout, staged: Spelling<'_>) -> Vec<String> {
 }
 
 fn module_moves(plan: &Plan, staged: Spelling<'_>) -> Vec<String> {
-    let (layout, top) = (&plan.recipe.layout, staged("/usr"));
-    let site = staged(layout.site);
-    let gather = format!(
-        "find {top} -regextype egrep -regex '.*{}' -prune ! -samefile {site} -exec cp -a {{}}/. {site} ';' -exec rm -r {{}} ';'",
-        python::ANY_SITE
-    );
-    let has_modules =
-        plan.files().map(|(_, file)| file).chain(&plan.left_out).any(|file| python::is_module(&file.path));
-    // On an RPM builder, the directory is another than in the root that has shown it.
-    let is_in_place = plan.recipe.target.format == Format::Deb && layout.upstream_sites.iter().eq([layout.site]);
-    if has_modules && !is_in_place { vec![format!("mkdir -p {site}"), gather] } else { Vec::new() }
+    let (recipe, mut files) = (&plan.recipe, plan.files().map(|(_, file)| file).chain(&plan.left_out));
+    if !files.any(|file| python::is_module(&file.path)) {
+        return Vec::new();
+    }
+    let (site, known) = (staged(recipe.layout.site), &recipe.layout.upstream_sites);
+    // An RPM builder's Python names another directory than that of the root which has shown it.
+    let moves = if recipe.target.format == Format::Rpm || known.is_empty() {
+        vec![format!(
+            "find {} -regextype egrep -regex '.*{}' -prune ! -samefile {site} -exec cp -a {{}}/. {site} ';' -exec rm -r {{}} ';'",
+            staged("/usr"),
+            python::ANY_SITE
+        )]
+    } else {
+        let of_any_version = |path: &String| match path.rsplit_once("/python3.") {
+            Some((before, after)) => format!("{}/python3.*/{}", staged(before), text::base_name(after)),
+            None => staged(path),
+        };
+        let others = known.iter().filter(|path| *path != recipe.layout.site).map(of_any_version);
+        others.flat_map(|path| [format!("cp -a {path}/. {site}"), format!("rm -r {path}")]).collect()
+    };
+    (!moves.is_empty()).then(|| format!("mkdir -p {site}")).into_iter().chain(moves).collect()
 }
 
 /// Corrects the first lines of scripts. No distribution has a plain `python`, and RPM's refuse `env`.

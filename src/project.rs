@@ -97,7 +97,8 @@ impl Project {
         let version = named.version.as_deref().map(|typed| version::from_typed(typed, upstream)).transpose()?;
         let fetched = Fetched::get(context, location, target, upstream, version.as_deref())?;
         let listing = Listing::read(&fetched.tree).with_context(|| format!("cannot read {}", location.file_name()))?;
-        Ok(Self { loaded, fetched, listing, version, profile_name: None, label: label(location) })
+        let label = label(location).or_else(|| listing.project().is_none().then(|| location.file_name()));
+        Ok(Self { loaded, fetched, listing, version, profile_name: None, label })
     }
 
     pub fn name(&self) -> Result<String> {

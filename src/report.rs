@@ -8,3 +8,12 @@ pub trait Reporter: Sync {
     /// Compile steps finished so far in the current phase.
     fn progress(&self, done: u64, total: u64);
 }
+
+/// For work whose steps have been told before.
+pub struct Silent;
+
+impl Reporter for Silent {
+    fn step(&self, _: &str) {}
+    fn note(&self, _: &str) {}
+    fn progress(&self, _: u64, _: u64) {}
+}

@@ -16,7 +16,7 @@ use crate::files::{self, Content};
 use crate::profile::{Loaded, Profile};
 use crate::recipe::patches::{self, Patched};
 use crate::recipe::{self, Recipe, Request, Upstream};
-use crate::report::Reporter;
+use crate::report::{Reporter, Silent};
 use crate::source::Release;
 use crate::{process, python, text};
 
@@ -170,11 +170,15 @@ pub fn until_ready(
         let made = files::names(upstream.tree)?.into_iter().filter(|name| !pristine.contains(name));
         made.into_iter().try_for_each(|name| files::remove(&upstream.tree.join(name)))?;
         if recipe.profile.mend != before.mend || recipe.profile.edit != before.edit {
-            recipe.patches =
-                unpatched.lay_out(&recipe.release, &order.request, &recipe.profile, context.reporter)?.1.patches;
+            let patches = unpatched.lay_out(&recipe.release, &order.request, &recipe.profile, &Silent)?.1.patches;
+            let new = patches.iter().filter(|patch| recipe.patches.iter().all(|old| old.name != patch.name));
+            new.for_each(|patch| context.reporter.note(&format!("applied {}", patch.name)));
+            recipe.patches = patches;
         }
         if !is_changed {
-            let (configured, unused) = (attempt.configured?, unused_variables(&attempt.output, upstream.listing));
+            let configured =
+                attempt.configured.map_err(|error| learner.iter().fold(error, |error, it| it.explain(error)))?;
+            let unused = unused_variables(&attempt.output, upstream.listing);
             recipe.guessed.retain(|(define, _)| !unused.contains(&define.name.as_str()));
             refuse_unused(recipe, upstream.declared, &unused)?;
             recipe::ensure_used(architectures, recipe.gpus())?;

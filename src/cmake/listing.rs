@@ -27,6 +27,9 @@ static DISPENSABLE: LazyLock<Regex> = LazyLock::new(|| {
     .expect("a valid pattern")
 });
 
+static OWN_DIRECTORY: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"^\$\{(?:PROJECT|CMAKE|CMAKE_CURRENT)_(?:SOURCE|LIST)_DIR\}/(?<path>.+)$"));
+
 /// The outermost directory of tests, examples or documentation on a path.
 pub fn dispensable(path: &str) -> Option<&str> {
     let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
@@ -54,6 +57,8 @@ pub struct Listing {
     pub unreadable: Vec<Place>,
     /// The files from which pkg-config files are made.
     pub templates: Vec<String>,
+    /// How many of the statements the top file is seen to lead to.
+    reached: usize,
     /// The index of the statement on each line of each file.
     by_place: OnceLock<BTreeMap<(String, usize), usize>>,
 }
@@ -92,6 +97,19 @@ fn cmake_files(root: &Path) -> Result<Vec<String>> {
     Ok(found)
 }
 
+/// The project proper, if the top file is a superbuild: one that only has CMake run on a directory of its own.
+fn own_external_project(top: &str, all: &BTreeMap<String, Parsed>) -> Option<String> {
+    let commands = &all.get(top)?.commands;
+    let builds = |command: &Command| ["add_subdirectory", "add_library", "add_executable"].contains(&&*command.name);
+    let lists_of = |command: &Command| {
+        let directory = OWN_DIRECTORY.captures(text::after(&command.arguments, "SOURCE_DIR")?)?.name("path")?;
+        Some(text::resolve_in_tree(text::parent(top), &format!("{}/{LISTS}", directory.as_str())))
+    };
+    let external = commands.iter().filter(|command| command.name == "externalproject_add").filter_map(lists_of);
+    let own: BTreeSet<String> = external.filter(|file| all.contains_key(file) && dispensable(file).is_none()).collect();
+    own.first().filter(|_| own.len() == 1 && !commands.iter().any(builds)).cloned()
+}
+
 impl Listing {
     /// Reads a tree, or a single CMake file.
     pub fn read(path: &Path) -> Result<Self> {
@@ -116,8 +134,10 @@ impl Listing {
         let shallowest =
             |name: &&String| (text::base_name(name) != LISTS, name.matches('/').count(), dispensable(name).is_some());
         let top = unvisited.keys().min_by_key(shallowest).cloned().unwrap_or_default();
+        let top = own_external_project(&top, &unvisited).unwrap_or(top);
         let mut walk = Walk { unvisited, by_name, listing: Self { templates, ..Self::default() } };
         walk.visit(&top, &[], 0);
+        walk.listing.reached = walk.listing.statements.len();
         while let Some(name) = walk.unvisited.keys().next().cloned() {
             walk.visit(&name, &[], 0);
         }
@@ -126,6 +146,14 @@ impl Listing {
 
     pub fn commands<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Statement> {
         self.statements.iter().filter(move |statement| statement.command.name == name)
+    }
+
+    /// The top `project` command. That of a directory beside the top one is another project's.
+    pub fn project(&self) -> Option<&Command> {
+        self.statements[..self.reached]
+            .iter()
+            .map(|statement| &statement.command)
+            .find(|command| command.name == "project")
     }
 
     /// The commands that have a library or a program compiled, outside of tests and examples.

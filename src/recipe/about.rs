@@ -21,6 +21,7 @@ const LEADING_PARAGRAPHS: usize = 6;
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"!\[[^\]]*\]\([^)]*\)|\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])|<sup>\w*</sup>|<[^>]*>|[*`®™]|\((R|TM)\)")
 });
+static ONLY_LINKS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\W*\[[^\]]*\]\([^)]*\))+\W*$"));
 static UNDERLINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^.+\n[=~^-]{3,}[ \t]*$"));
 static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^#+ (.+)$|^(.+)\n[=~^-]{3,}[ \t]*$"));
 /// A heading that is about the README, or about a part of it.
@@ -50,15 +51,21 @@ fn readme_in(directory: &Path) -> Option<String> {
 }
 
 fn plain(marked_up: &str) -> String {
-    text::one_line(&MARKUP.replace_all(marked_up, "$1"))
+    text::one_line(&html_escape::decode_html_entities(&MARKUP.replace_all(marked_up, "$1")))
 }
 
 fn paragraphs(readme: &str) -> Vec<String> {
     let is_text =
         |line: &&str| !line.trim_start().starts_with(['#', '=', '-', '|', '!', '>', '<']) && !line.contains("[![");
+    // The list that such a sentence announces is left out.
+    let without_announcement = |paragraph: String| match paragraph.rsplit_once(". ") {
+        Some((before, last)) if last.ends_with(':') => format!("{before}."),
+        _ => paragraph,
+    };
     let readme = UNDERLINED.replace_all(readme, "\n");
     let blocks = readme.split("\n\n").filter(|block| !block.contains("```") && !block.trim_start().starts_with(".. "));
-    let paragraphs = blocks.map(|block| plain(&block.lines().filter(is_text).collect::<Vec<_>>().join(" ")));
+    let texts = blocks.map(|block| block.lines().filter(is_text).collect::<Vec<_>>().join(" "));
+    let paragraphs = texts.filter(|text| !ONLY_LINKS.is_match(text)).map(|text| without_announcement(plain(&text)));
     paragraphs.filter(|paragraph| !paragraph.is_empty() && !paragraph.to_lowercase().contains("copyright")).collect()
 }
 

@@ -29,7 +29,7 @@ struct Guess {
 
 /// The value after `keyword` in the top `project` command, or its name if there is no keyword.
 pub(super) fn project_argument(listing: &Listing, keyword: Option<&str>) -> Option<String> {
-    let arguments = &listing.commands("project").next()?.command.arguments;
+    let arguments = &listing.project()?.arguments;
     let index = keyword.map_or(Some(0), |keyword| Some(arguments.iter().position(|word| word == keyword)? + 1))?;
     let value = arguments.get(index)?;
     match value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) {

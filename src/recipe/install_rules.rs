@@ -13,6 +13,14 @@ const INCLUDE: &str = "include/";
 const NAME_SIGNS: &str = "_.+-";
 const NAME_VARIABLES: [&str; 2] = ["${PROJECT_NAME}", "${CMAKE_PROJECT_NAME}"];
 
+/// Whether a target's name starts with the project's, and is not that of a test or an example.
+pub fn is_namesake(target: &str, project: &str) -> bool {
+    text::is_plain(target, NAME_SIGNS)
+        && !project.is_empty()
+        && text::letters(target).starts_with(&text::letters(project))
+        && target.split(['_', '-']).all(|word| dispensable(word).is_none())
+}
+
 /// The targets that a command makes outside of tests and examples, and whose names start with the project's.
 fn namesakes(listing: &Listing, command: &str, project: &str) -> Vec<String> {
     let own = listing
@@ -24,13 +32,7 @@ fn namesakes(listing: &Listing, command: &str, project: &str) -> Vec<String> {
         [name, ..] => Some(NAME_VARIABLES.iter().fold(name.clone(), |name, variable| name.replace(variable, project))),
         [] => None,
     });
-    let is_namesake = |name: &String| {
-        text::is_plain(name, NAME_SIGNS)
-            && !project.is_empty()
-            && text::letters(name).starts_with(&text::letters(project))
-            && name.split(['_', '-']).all(|word| dispensable(word).is_none())
-    };
-    names.filter(is_namesake).collect::<IndexSet<_>>().into_iter().collect()
+    names.filter(|name| is_namesake(name, project)).collect::<IndexSet<_>>().into_iter().collect()
 }
 
 fn directory_rule(directory: &str) -> String {

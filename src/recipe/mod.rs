@@ -9,7 +9,7 @@ pub mod flags;
 pub mod git;
 mod gpu;
 pub mod guess;
-mod install_rules;
+pub mod install_rules;
 mod layout;
 mod learnt;
 pub mod loaded;

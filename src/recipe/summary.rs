@@ -10,12 +10,26 @@ use crate::text::{self, pattern};
 const WIDTH: usize = 56;
 const LEAST: usize = 16;
 const CLAUSE_STARTS: [&str; 5] = [", ", " that ", " which ", " - ", "; "];
-const PHRASE_STARTS: [&str; 11] =
-    [" for ", " with ", " on ", " in ", " using ", " from ", " by ", " to ", " and ", " of ", " via "];
+const PHRASE_STARTS: [&str; 14] = [
+    " across ",
+    " between ",
+    " over ",
+    " for ",
+    " with ",
+    " on ",
+    " in ",
+    " using ",
+    " from ",
+    " by ",
+    " to ",
+    " and ",
+    " of ",
+    " via ",
+];
 /// A summary that is cut short does not end in these.
-const LEADING_ON: [&str; 24] = [
-    "a", "an", "and", "as", "based", "be", "built", "by", "can", "designed", "for", "from", "in", "into", "its", "of",
-    "on", "or", "that", "the", "to", "with", "written", "your",
+const LEADING_ON: [&str; 26] = [
+    "a", "across", "between", "an", "and", "as", "based", "be", "built", "by", "can", "designed", "for", "from", "in",
+    "into", "its", "of", "on", "or", "that", "the", "to", "with", "written", "your",
 ];
 
 static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {
@@ -29,13 +43,16 @@ static NEEDLESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix)^(((very|extremely|highly)\ )?(fast|simple|small|tiny|modern|powerful|efficient|flexible|free|light-?weight
         |easy[\ -]to[\ -]use|open[\ -]source|high[\ -]performance|cross[\ -]platform|performant
-        |header[\ -]only|multi-?threaded),?\ (and\ )?)+ | \ \([^)]*\)",
+        |header[\ -]only|multi-?threaded|c\+\+\d*|(set|collection|suite)\ of),?\ (and\ )?)+ | \ \([^)]*\)",
     )
 });
 
+static LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(, \S+?)+,? (and|or) |^, (and|or) "));
+
 /// What a text's first sentence says that the project is.
 fn gist(told: &str, name: &str) -> String {
-    let first = INTRODUCTION.replace(told.split(". ").next().unwrap_or_default(), "");
+    let sentence = told.split(". ").find(|sentence| !sentence.eq_ignore_ascii_case(name));
+    let first = INTRODUCTION.replace(sentence.unwrap_or(told), "");
     // Neither distribution lets a summary start with the package's name.
     let gist = match first.split_once(' ') {
         Some((word, rest)) if word.trim_end_matches([':', ',']).eq_ignore_ascii_case(name) => {
@@ -54,8 +71,8 @@ fn ends_before<'a>(starts: &'a [&str], gist: &'a str) -> impl Iterator<Item = us
 /// The gist, without its praise and asides or its further clauses if it is too long with them.
 fn tightened(gist: String) -> String {
     let gist = if gist.len() > WIDTH { NEEDLESS.replace_all(&gist, "").into_owned() } else { gist };
-    // A comma between two adjectives starts no clause.
-    let is_clause = |at: &usize| gist.len() > WIDTH && gist[..*at].contains(' ');
+    // A comma between two adjectives, or in a list, starts no clause.
+    let is_clause = |at: &usize| gist.len() > WIDTH && gist[..*at].contains(' ') && !LIST.is_match(&gist[*at..]);
     gist[..ends_before(&CLAUSE_STARTS, &gist).filter(is_clause).min().unwrap_or(gist.len())].to_owned()
 }
 

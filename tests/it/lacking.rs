@@ -68,3 +68,18 @@ fn a_dependency_is_found_from_an_empty_target_or_from_upstreams_own_probe() {
         tongs(&format!("{needs_zlib}\n{INSTALL}")).gpack("plan tongs-1.0").exits(0).says("added zlib1g-dev");
     }
 }
+
+#[test]
+fn a_search_is_met_before_any_language_or_inside_a_wrapper_and_one_that_cannot_be_is_named() {
+    let desk = tongs(&format!(
+        "option(TONGS_USE_ZLIB \"\" ON)\nset(CMAKE_MODULE_PATH ${{CMAKE_SOURCE_DIR}})\n\
+         if(TONGS_USE_ZLIB)\nfind_package(Squeezer)\nendif()\n{INSTALL}"
+    ));
+    desk.write("tongs-1.0/FindSqueezer.cmake", "find_package(ZLIB)\nset(Squeezer_FOUND ${ZLIB_FOUND} \"\")\n");
+    desk.gpack("plan tongs-1.0").exits(0).says("added zlib1g-dev");
+    desk.write("tongs-1.0/FindSqueezer.cmake", "");
+    desk.replace("tongs-1.0/CMakeLists.txt", " CXX)", " NONE)\nfind_package(fmt REQUIRED)\nenable_language(CXX)");
+    desk.gpack("plan tongs-1.0").exits(0).says("added libfmt-dev").says("-DCMAKE_PREFIX_PATH=");
+    desk.replace("tongs-1.0/CMakeLists.txt", "fmt", "Anvilworks");
+    desk.gpack("plan tongs-1.0").exits(1).says("gpack finds no package for Anvilworks in debian:trixie");
+}

@@ -103,6 +103,13 @@ fn the_readme_is_read_past_its_heading_and_its_news() {
     );
     let init = desk.gpack("init tongs-1.0").exits(0).says("summary: library for holding hot numbers of any size\n");
     init.says("homepage: https://github.com/smiths/Tongs\n");
+    desk.write(
+        "tongs-1.0/docs/README.md",
+        "[Join the chat of the smiths](https://example.org)\n\nA set of jaws, grips and hooks for holding hot numbers \
+         between GPUs&mdash;safely. So far it has:\n\n- jaws\n",
+    );
+    let init = desk.gpack("init tongs-1.0").exits(0).says("summary: jaws, grips and hooks for holding hot numbers\n");
+    init.says("GPUs—safely.\n");
     desk.write("tongs-1.0/docs/README.md", "# Hot number holder\n\nThe manual is available here:\n");
     desk.gpack("init tongs-1.0").exits(0).says("summary: Hot number holder\n");
 }
@@ -139,4 +146,29 @@ fn the_release_answers_where_configuring_cannot_do_without_git() {
     desk.sh("mv tongs-1.0 tongs-2.0");
     desk.gpack("update out --to tongs-2.0").exits(0);
     assert!(desk.read("out/debian/control").contains("Package: libtongs20\n"));
+}
+
+#[test]
+fn a_program_of_the_projects_name_brings_its_optional_dependency_if_it_is_installed() {
+    let desk = tongs(&format!(
+        "find_package(ZLIB)\nif(ZLIB_FOUND)\nadd_executable(tongs-squeeze tongs.cpp)\ninstall(TARGETS tongs-squeeze)\nendif()\n{INSTALL}"
+    ));
+    assert!(planned_files(&desk).contains("/usr/bin/tongs-squeeze"));
+    assert!(!desk.gpack("plan tongs-1.0 --without zlib").exits(0).out.contains("squeeze"));
+    desk.replace("tongs-1.0/CMakeLists.txt", "install(TARGETS tongs-squeeze)", "");
+    assert!(!desk.gpack("plan tongs-1.0").exits(0).out.contains("zlib1g-dev"));
+}
+
+#[test]
+fn the_project_is_found_below_a_superbuild_and_is_not_named_after_its_neighbour() {
+    let desk = tongs(INSTALL);
+    desk.sh("mkdir -p smithy/tools; mv tongs-1.0 smithy/core; mv smithy/core/{README,LICENSE} smithy/");
+    desk.write("smithy/tools/CMakeLists.txt", "project(gauges)\n");
+    desk.write(
+        "smithy/CMakeLists.txt",
+        "project(SuperBuild NONE)\ninclude(ExternalProject)\nExternalProject_Add(all SOURCE_DIR ${PROJECT_SOURCE_DIR}/core)\n",
+    );
+    desk.gpack("plan smithy --upstream-version 1").exits(0).says("Preparing tongs 1").says("libtongs.so.1");
+    desk.replace("smithy/core/CMakeLists.txt", "project(tongs CXX)", "");
+    desk.gpack("plan smithy --upstream-version 1").exits(0).says("Preparing smithy 1");
 }

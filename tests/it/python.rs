@@ -81,5 +81,5 @@ fn a_profile_can_name_moved_files_by_upstreams_own_paths() {
     desk.gpack("emit tongs.yaml --source tongs-1.0 --out out").exits(0);
     let left_out = "# needless\nusr/lib/udev/README\n# unfinished\nusr/lib/python3/dist-packages/gauge.py\n";
     assert_eq!(desk.read("out/debian/not-installed"), left_out);
-    assert!(desk.read("out/debian/rules").contains("mkdir -p debian/tmp/usr/lib/python3/dist-packages"));
+    assert!(desk.read("out/debian/rules").contains("\tcp -a debian/tmp/usr/lib/python3.*/site-packages/. debian/tmp/"));
 }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use gpack::cache::Context;
 use gpack::distro::Target;
-use gpack::report::Reporter;
+pub use gpack::report::Silent;
 use gpack::root::{Isolation, Root, Sandbox, Trial};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
@@ -21,14 +21,6 @@ pub fn repository() -> &'static Path {
 /// Shared by all tests and kept between runs, so that each root is made once.
 pub fn cache() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")
-}
-
-pub struct Silent;
-
-impl Reporter for Silent {
-    fn step(&self, _: &str) {}
-    fn note(&self, _: &str) {}
-    fn progress(&self, _: u64, _: u64) {}
 }
 
 pub fn libdir() -> String {

@@ -84,7 +84,29 @@ fn point_at_module(recipe: &mut Recipe, attempt: &Attempt, error: &str) -> bool 
     true
 }
 
+/// Until a language is enabled, CMake does not know the CPU's library directory. Returns whether that may be the cause.
+fn point_at_packages(recipe: &mut Recipe, attempt: &Attempt, error: &str) -> bool {
+    const VARIABLE: &str = "CMAKE_PREFIX_PATH";
+    let has_language = ["C", "CXX"].iter().any(|name| attempt.cache.contains_key(&format!("CMAKE_{name}_COMPILER")));
+    let may_help = !has_language && error.contains("package configuration file") && recipe.is_free(VARIABLE);
+    if may_help {
+        let define = Define { name: VARIABLE.to_owned(), value: Value::InLibdir("/cmake".to_owned()) };
+        recipe.guess(define, "upstream looks for packages before CMake knows the library directory");
+    }
+    may_help
+}
+
 impl Learner<'_> {
+    /// Adds to the error of the last configure what gpack could not supply.
+    pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+        match &self.unfound {
+            Some(name) => error.context(format!(
+                "gpack finds no package for {name} (`define-dependencies` in a profile can name one)"
+            )),
+            None => error,
+        }
+    }
+
     /// The error, with the conditions around its lines and around the options that it names.
     fn with_conditions(&self, error: &str, places: &[Place]) -> String {
         let of_lines = places.iter().filter_map(|place| self.upstream.listing.at(place)?.command.guards.last());
@@ -144,16 +166,23 @@ impl Learner<'_> {
             || (asks_for_hipcc && self.supplier.compile_with_hip(recipe)?)
             || recipe.drop_old_gpus(error)
             || point_at_module(recipe, attempt, error)
+            || point_at_packages(recipe, attempt, error)
             || self.avoid_downloads(recipe, attempt, reached)?
         {
             return Ok(true);
         }
+        self.unfound = None;
         if let Some(search) = culprits.last() {
             let (name, label) = (&search.lookup.names[0], recipe.target.label());
             let reason = format!("it needs {name}, and gpack finds none that suits in {label}");
             if recipe.avoid(&search.lookup.guards, self.upstream.declared, &reason) {
                 return Ok(true);
             }
+            let mut is_found = self.supplier.is_toolchain(&search.lookup)?;
+            for lookup in [*search].into_iter().chain(&search.parts).map(|search| &search.lookup) {
+                is_found = is_found || !self.supplier.packages_for(lookup)?.is_empty();
+            }
+            self.unfound = (!is_found).then(|| format!("{name} in {label}"));
         }
         let inside =
             under_way.iter().flat_map(|search| search.parts.iter().rev().filter(|part| !part.is_met).take(SUSPECTS));

@@ -60,6 +60,8 @@ pub struct Learner<'a> {
     before_search: Option<(Recipe, Place)>,
     /// The recipe before a switch was turned on, and what that should bring.
     before_switch: Option<(Recipe, products::Product)>,
+    /// What the last failed configure lacked, if no package has it.
+    unfound: Option<String>,
     /// What has been tried once, and is not tried again.
     tried: BTreeSet<String>,
 }
@@ -83,6 +85,7 @@ impl<'a> Learner<'a> {
             before_trial: None,
             before_search: None,
             before_switch: None,
+            unfound: None,
             tried: BTreeSet::new(),
         })
     }
@@ -130,7 +133,12 @@ impl<'a> Learner<'a> {
                     && option.help.split(|c: char| !c.is_alphanumeric()).any(|word| word == search.lookup.names[0])
             };
             let described = self.upstream.declared.values().filter(is_about_it).map(|option| option.name.as_str());
-            let is_switched_on = chosen.chain(named).chain(described).any(is_on);
+            // A find module of upstream's may wrap the search that a switch is named for.
+            let wrapped = guarding
+                .iter()
+                .map(|(switch, _)| *switch)
+                .filter(|switch| search.unmet_parts().any(|part| optional::turns_on(switch, &name, &part.lookup)));
+            let is_switched_on = chosen.chain(wrapped).chain(named).chain(described).any(is_on);
             let is_named = recipe.wishes.contains(&name) || self.needed.contains(&name) || always.contains(&name);
             let is_wanted = search.lookup.required || is_switched_on || is_named;
             if is_wanted && !recipe.unwished.contains(&name) {
@@ -148,7 +156,10 @@ impl<'a> Learner<'a> {
         configured: &Configured,
         reached: &[Reached],
     ) -> Result<bool> {
-        if self.unlock_products(recipe, configured, reached)? || self.switch_products_on(recipe, attempt, configured) {
+        if self.unlock_products(recipe, configured, reached)?
+            || self.switch_products_on(recipe, attempt, configured)
+            || self.unlock_namesakes(recipe, configured, reached)?
+        {
             return Ok(true);
         }
         let commands = bare::Commands::of(attempt)?;

@@ -11,7 +11,7 @@ use crate::cmake::listing::{Statement, dispensable};
 use crate::cmake::options::truth;
 use crate::deps::Reached;
 use crate::installed::Kind;
-use crate::recipe::{Define, Recipe, optional};
+use crate::recipe::{Define, Recipe, install_rules, optional};
 use crate::text;
 
 /// The switches for a project's own library and programs, as against those for extras.
@@ -22,29 +22,32 @@ static FOR_PROGRAMS: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Product {
     Library,
     Program,
+    Target(String),
 }
 
 impl Product {
-    fn is_in(self, configured: &Configured) -> bool {
-        configured.installed.iter().any(|file| match self {
-            Self::Library => matches!(file.kind, Kind::Library { .. } | Kind::Compiled),
-            Self::Program => file.kind == Kind::Program,
-        })
+    fn is_in(&self, configured: &Configured) -> bool {
+        let mut kinds = configured.installed.iter().map(|file| &file.kind);
+        match self {
+            Self::Library => kinds.any(|kind| matches!(kind, Kind::Library { .. } | Kind::Compiled)),
+            Self::Program => kinds.any(|kind| *kind == Kind::Program),
+            Self::Target(name) => configured.compilations.iter().any(|made| made.target == *name),
+        }
     }
 
     /// Whether a switch is named for such products, or for this program.
-    fn has_switch(self, target: &str, switch: &str) -> bool {
+    fn has_switch(&self, target: &str, switch: &str) -> bool {
         let is_for_it = |(_, name): (&str, &str)| {
             name.split('_').all(|word| dispensable(word).is_none())
                 && text::letters(target).ends_with(&text::letters(name))
         };
         match self {
             Self::Library => FOR_LIBRARY.is_match(switch),
-            Self::Program => FOR_PROGRAMS.is_match(switch) || switch.split_once("BUILD_").is_some_and(is_for_it),
+            _ => FOR_PROGRAMS.is_match(switch) || switch.split_once("BUILD_").is_some_and(is_for_it),
         }
     }
 }
@@ -70,6 +73,39 @@ impl Learner<'_> {
             }
         }
         Ok(has_added)
+    }
+
+    /// Meets an optional search without which upstream skips a target that has the project's name, and takes that back
+    /// if the target is still not installed. Returns whether the recipe has changed.
+    pub(super) fn unlock_namesakes(
+        &mut self,
+        recipe: &mut Recipe,
+        configured: &Configured,
+        reached: &[Reached],
+    ) -> Result<bool> {
+        for Statement { command, .. } in self.upstream.listing.products() {
+            let product = Product::Target(command.arguments[0].clone());
+            if !install_rules::is_namesake(&command.arguments[0], &recipe.name) || product.is_in(configured) {
+                continue;
+            }
+            let is_condition = |search: &&Reached| {
+                let found = format!("{}_FOUND", search.lookup.names[0]);
+                !search.is_met && command.guards.iter().any(|guard| guard.eq_ignore_ascii_case(&found))
+            };
+            let Some(search) = reached.iter().find(is_condition) else { continue };
+            let (name, before) = (self.supplier.table.feature_name(&search.lookup), recipe.clone());
+            if !self.supplier.is_toolchain(&search.lookup)?
+                && !recipe.unwished.contains(&name)
+                && self.tried.insert(format!("{name} for a target"))
+                && self.supplier.supply(recipe, search)?
+            {
+                recipe.wishes.insert(name);
+                self.before_trial = Some((before.clone(), None));
+                self.before_switch = Some((before, product));
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Where no library or no program gets installed, tries the switch for one, and takes that back if it brings none.
