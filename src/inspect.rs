@@ -37,7 +37,7 @@ pub fn inspect(paths: &[PathBuf]) -> Result<Inspection> {
     for path in &others {
         inventories.push(if path.is_dir() { Inventory::of_tree(path) } else { Inventory::of_file(path) }?);
     }
-    let (system_libraries, toolchains) = (Root::Host.libraries()?, toolchain::all()?);
+    let (system_libraries, toolchains) = (Root::Host.libraries()?.into_keys().collect(), toolchain::all()?);
     let around = Surroundings { system_libraries: &system_libraries, plan: None, build_directory: None };
     let (mut inspection, mut findings) = (Inspection::default(), Findings::new()?);
     for inventory in &inventories {

@@ -185,7 +185,7 @@ fn inspect_staged(
     let empty_archives = empty.map(|(path, _)| text::base_name(path).to_owned()).collect();
     let plan = Plan { empty_archives, ..Plan::make(site.recipe, &installed, survey.plan.partial.clone())? };
     let around = Surroundings {
-        system_libraries: &compiled.root.libraries()?,
+        system_libraries: &compiled.root.libraries()?.into_keys().collect(),
         plan: Some(&plan),
         build_directory: Some(&format!("{}/", compiled.sandbox.inside(""))),
     };

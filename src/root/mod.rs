@@ -1,12 +1,13 @@
 //! Where upstream's code runs: in a cached clean root without a network, or on the host.
 
 mod ccache;
+pub mod gpu;
 mod index;
 mod make;
 mod outdated;
 mod trial;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -120,20 +121,17 @@ impl Root {
         }
     }
 
-    /// The names of the libraries that its loader finds by itself.
-    pub fn libraries(&self) -> Result<BTreeSet<String>> {
+    /// The libraries that its loader finds by itself, each with its path. Of two, the one for 64 bits counts.
+    pub fn libraries(&self) -> Result<BTreeMap<String, String>> {
         let mut command = Command::new("/sbin/ldconfig");
         command.arg("-p");
         if let Self::Clean(path) = self {
             command.arg("-C").arg(path.join("etc/ld.so.cache"));
         }
-        Ok(process::capture(command)?
-            .text
-            .lines()
-            .skip(1)
-            .filter_map(|line| line.split_whitespace().next())
-            .map(str::to_owned)
-            .collect())
+        let library =
+            |line: &str| Some((line.split_whitespace().next()?.to_owned(), line.split_once(" => ")?.1.to_owned()));
+        // ldconfig lists that one first.
+        Ok(process::capture(command)?.text.lines().rev().filter_map(library).collect())
     }
 
     pub fn sandbox(&self, work: &Path) -> Sandbox {

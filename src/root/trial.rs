@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::make::{self, APT};
-use super::{WORK, bubblewrap, index};
+use super::{WORK, bubblewrap, gpu, index};
 use crate::cache::Context;
 use crate::distro::Target;
 use crate::files;
@@ -18,8 +18,6 @@ use crate::toolchain::Repository;
 /// What any installation changes.
 const BOOKKEEPING: [&str; 7] =
     ["build", "etc/ld.so.cache", "tmp", "var/cache", "var/lib/apt", "var/lib/dpkg", "var/log"];
-/// What a GPU's driver needs to see.
-const DEVICES: [&str; 6] = ["/dev/dri", "/dev/kfd", "/dev/nvidia0", "/dev/nvidiactl", "/dev/nvidia-uvm", "/sys"];
 
 pub struct Trial {
     directory: TempDir,
@@ -87,9 +85,7 @@ impl Trial {
     /// Runs a shell command without a network, and with nothing to write to but `/tmp`.
     pub fn run(&self, command: &str) -> Result<Captured> {
         let mut sandbox = bubblewrap(self.directory.path(), false);
-        for device in DEVICES {
-            sandbox.args([if device == "/sys" { "--ro-bind-try" } else { "--dev-bind-try" }, device, device]);
-        }
+        gpu::lend(&mut sandbox)?;
         sandbox.args(["--unshare-net", "--chdir", WORK, "--", "sh", "-ec", command]);
         process::capture(sandbox)
     }

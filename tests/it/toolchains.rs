@@ -167,3 +167,17 @@ fn a_toolchain_comes_when_its_module_stops_or_its_command_or_header_is_used() {
     desk.append("tongs-1.0/tongs.cpp", "#include <hip/hip_runtime.h>\n");
     desk.gpack("plan tongs-1.0").exits(0).says("added the CUDA toolchain").says("-DCMAKE_CXX_COMPILER=g++");
 }
+
+#[test]
+fn a_trial_sees_the_hosts_driver_and_none_of_its_other_libraries() {
+    let desk = Desk::new();
+    desk.write("libcuda.so.580", "driver\n");
+    let path = desk.path("libcuda.so.580").display().to_string();
+    let libraries = ["libcuda.so.1", "libcudart.so.13", "libz.so.1"].map(|name| (name.to_owned(), path.clone()));
+    let arguments = gpack::root::gpu::arguments(&["nvidia3".into(), "sda".into()], &libraries.into());
+    assert!(arguments.contains(&"/dev/nvidia3".into()) && !arguments.contains(&"/dev/sda".into()));
+    let mut sandbox = std::process::Command::new("bwrap");
+    sandbox.args(["--ro-bind", "/", "/", "--tmpfs", "/tmp"]).args(arguments);
+    let seen = crate::support::run(sandbox.args(["sh", "-c", "cd $LD_LIBRARY_PATH; ls; cat *"])).exits(0).out;
+    assert_eq!(seen, "libcuda.so.1\ndriver\n");
+}
