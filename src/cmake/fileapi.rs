@@ -36,6 +36,8 @@ pub struct Configured {
     pub has_run_paths: bool,
     /// Whether one is given as a linker's flag, which CMake leaves as it is when installing.
     pub has_run_path_flags: bool,
+    /// The targets of the shared libraries that installed files link, and that are not installed themselves.
+    pub uninstalled_libraries: BTreeSet<String>,
     /// The programs, by the names of their targets.
     programs: BTreeMap<String, Program>,
 }
@@ -310,6 +312,25 @@ pub fn read(build: &Path, prefix: &str, outside: &dyn Fn(&str) -> PathBuf) -> Re
         .filter_map(|(_, installer)| targets.get(&installer.target_id))
         .flat_map(|target| &target.link.command_fragments);
     let linked: BTreeSet<&str> = links.clone().map(|linked| text::base_name(&linked.fragment)).collect();
+    let named = installers().flat_map(|(_, installer)| installer.named(prefix));
+    let delivered: BTreeSet<&str> = named.map(|(from, _)| text::base_name(from)).collect();
+    let is_lacking = |target: &&Target| {
+        let file = target.artifacts.first().map_or("", |artifact| text::base_name(&artifact.path));
+        let is_it = |name: &&str| name.starts_with(file);
+        target.kind == "SHARED_LIBRARY" && linked.iter().any(is_it) && !delivered.iter().any(is_it)
+    };
+    // A script, or the copy of a directory of the build, may install them unseen.
+    let is_opaque = |(_, installer): (_, &Installer)| match installer.kind.as_str() {
+        "directory" => installer
+            .named(prefix)
+            .iter()
+            .any(|(from, _)| text::beyond(&text::resolve(&model.paths.source, from), &model.paths.build).is_some()),
+        kind => ["code", "script"].contains(&kind),
+    };
+    if !installers().any(is_opaque) {
+        configured.uninstalled_libraries =
+            targets.values().filter(is_lacking).map(|target| target.name.clone()).collect();
+    }
     // A target can be linked with its final run path at once.
     configured.has_run_paths |= links.clone().any(|linked| linked.fragment.starts_with("-Wl,-rpath,/usr"));
     configured.has_run_path_flags =

@@ -1,6 +1,9 @@
 //! The patches for a profile's `edit`: subdirectories, targets, flags and GPUs that the build does without, and includes that sources lack.
 
+use std::sync::LazyLock;
+
 use anyhow::{Result, ensure};
+use regex::Regex;
 
 use super::rewrite::{self, Rewritten};
 use super::{architectures, flags, git, guess};
@@ -13,18 +16,21 @@ use crate::{includes, text};
 const SUBDIRECTORIES: &str = "subdirectories";
 const FLAGS: &str = "flags";
 const INCLUDES: &str = "includes";
+const STATIC: &str = "static-libraries";
 const VERSION: &str = "version";
 const ARCHITECTURES: &str = "cuda-architectures";
 
 /// The signs that the name of a CMake target may have.
 pub const IN_TARGET: &str = "_.+-:";
 
+static FIRST_ARGUMENT: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"\(\s*[^\s)]+"));
+
 type Step<'a> = &'a dyn Fn(&Edits, &Tree, &Listing) -> Result<Rewritten>;
 
 /// Whether a patch is one that gpack writes anew for each release.
 pub fn is_generated(patch: &str) -> bool {
     Mend::of_patch(patch).is_some()
-        || [SUBDIRECTORIES, FLAGS, INCLUDES, ARCHITECTURES, VERSION]
+        || [SUBDIRECTORIES, FLAGS, INCLUDES, ARCHITECTURES, VERSION, STATIC]
             .map(rewrite::patch_name)
             .iter()
             .any(|name| name == patch)
@@ -46,6 +52,16 @@ pub fn check(statement: &Statement) -> Option<&String> {
     guards.last().filter(|_| is_fatal && statement.is_conditional)
 }
 
+/// The library that a command makes, if it leaves the choice between static and shared to `BUILD_SHARED_LIBS`.
+pub fn untyped_library(statement: &Statement) -> Option<&String> {
+    let Command { name, arguments, .. } = &statement.command;
+    let is_type = |word: &String| {
+        ["ALIAS", "INTERFACE", "MODULE", "OBJECT", "SHARED", "STATIC", "UNKNOWN"].contains(&word.as_str())
+            || word.to_uppercase().contains("TYPE}")
+    };
+    arguments.first().filter(|_| name == "add_library" && !arguments.get(1).is_some_and(is_type))
+}
+
 impl Edits {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
@@ -62,6 +78,7 @@ impl Edits {
         }
         self.from_git.extend(other.from_git.iter().cloned());
         self.targets.extend(other.targets.iter().cloned());
+        self.static_libraries.extend(other.static_libraries.iter().cloned());
         for (file, headers) in &other.includes {
             self.includes.entry(file.clone()).or_default().extend(headers.iter().cloned());
         }
@@ -80,6 +97,7 @@ impl Edits {
         rest.aliases.retain(|name, _| !given.aliases.contains_key(name));
         rest.from_git.retain(|variable| !given.from_git.contains(variable));
         rest.targets.retain(|target| !given.targets.contains(target));
+        rest.static_libraries.retain(|target| !given.static_libraries.contains(target));
         rest.includes.retain(|file, headers| given.includes.get(file) != Some(headers));
         rest.oldest_cuda_architecture.take_if(|oldest| given.oldest_cuda_architecture == Some(*oldest));
         rest.dropped_flags.retain(|flag| !given.dropped_flags.contains(flag));
@@ -109,7 +127,9 @@ impl Edits {
             self.checks.keys().map(|condition| format!("{condition} is no error: the distribution has that project"));
         let from_git =
             self.from_git.iter().map(|variable| format!("{variable} gets the version: a release has no git history"));
-        let of_cmake = subdirectories.chain(checks).chain(aliases).chain(targets).chain(from_git);
+        let kept_static =
+            self.static_libraries.iter().map(|target| format!("{target} stays static: upstream does not install it"));
+        let of_cmake = subdirectories.chain(checks).chain(aliases).chain(targets).chain(from_git).chain(kept_static);
         of_cmake.chain(includes).chain(dropped).chain(added).chain(raised).collect()
     }
 
@@ -174,6 +194,15 @@ impl Edits {
         })
     }
 
+    fn with_static_libraries(&self, tree: &Tree, listing: &Listing) -> Result<Rewritten> {
+        let is_named = |statement: &&Statement| {
+            untyped_library(statement).is_some_and(|name| self.static_libraries.contains(name))
+        };
+        rewrite::statements(tree, listing.statements.iter().filter(is_named), |_, written| {
+            FIRST_ARGUMENT.replace(written, "$0 STATIC").into_owned()
+        })
+    }
+
     fn without_old_gpus(&self, tree: &Tree, listing: &Listing) -> Result<Rewritten> {
         let Some(oldest) = self.oldest_cuda_architecture else { return Ok(Rewritten::new()) };
         rewrite::statements(tree, listing.statements.iter(), |statement, written| {
@@ -195,7 +224,8 @@ impl Edits {
         };
         let with_version =
             |edits: &Self, tree: &Tree, listing: &Listing| git::answered(tree, listing, &edits.from_git, version);
-        let steps: [(&str, &str, Step<'_>); 5] = [
+        let steps: [(&str, &str, Step<'_>); 6] = [
+            (STATIC, "Keep the libraries that are not installed static", &Self::with_static_libraries),
             (FLAGS, "Do not compile for more than the baseline CPU", &Self::without_flags),
             (ARCHITECTURES, "Do not compile for GPUs that the CUDA toolkit has dropped", &Self::without_old_gpus),
             (VERSION, "Give the release's version where upstream would ask git", &with_version),

@@ -52,6 +52,9 @@ impl Recipe {
     /// Sets a variable, unless a person has.
     pub fn guess(&mut self, define: Define, reason: &str) {
         if define.has_valid_name() && !self.is_chosen(define.variable()) {
+            if self.guessed.iter().any(|(other, _)| *other == define) {
+                return;
+            }
             self.guessed.retain(|(other, _)| other.name != define.name);
             self.guessed.push((define, reason.to_owned()));
         }

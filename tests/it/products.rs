@@ -172,3 +172,19 @@ fn the_project_is_found_below_a_superbuild_and_is_not_named_after_its_neighbour(
     desk.replace("smithy/core/CMakeLists.txt", "project(tongs CXX)", "");
     desk.gpack("plan smithy --upstream-version 1").exits(0).says("Preparing smithy 1");
 }
+
+#[test]
+fn a_library_that_is_linked_but_not_installed_stays_static() {
+    let desk = tongs(&format!("add_library(\n  jaw tongs.cpp)\ntarget_link_libraries(tongs PRIVATE jaw)\n{INSTALL}"));
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("-DCMAKE_POSITION_INDEPENDENT_CODE=ON");
+    assert!(desk.read("out/debian/patches/gpack-static-libraries.patch").contains("+  jaw STATIC tongs.cpp)"));
+    desk.append(
+        "tongs-1.0/CMakeLists.txt",
+        "set_target_properties(jaw PROPERTIES SOVERSION 2)\ninstall(TARGETS jaw)\n",
+    );
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    assert!(desk.read("out/debian/control").contains("Package: libjaw2"));
+    let desk = tongs("add_executable(pinch tongs.cpp)\ntarget_link_libraries(pinch tongs)\ninstall(TARGETS pinch)");
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("-DBUILD_SHARED_LIBS=OFF");
+    assert!(!desk.path("out/debian/patches").exists());
+}

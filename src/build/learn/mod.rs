@@ -163,7 +163,7 @@ impl<'a> Learner<'a> {
             return Ok(true);
         }
         let commands = bare::Commands::of(attempt)?;
-        let before = (recipe.profile.mend.clone(), recipe.profile.edit.clone(), recipe.guessed.len());
+        let before = (recipe.profile.mend.clone(), recipe.profile.edit.clone(), recipe.defines());
         recipe.profile.mend.extend(mend::needed(
             &recipe.layout,
             self.upstream,
@@ -177,6 +177,7 @@ impl<'a> Learner<'a> {
                 recipe.profile.mend.remove(&mend);
             }
         }
+        self.keep_internal_libraries_static(recipe, configured);
         absent::alias_targets(recipe, attempt, &commands);
         recipe.drop_old_gpus(&commands.of_nvcc(&attempt.sandbox));
         portable::keep_to_baseline(recipe, configured, self.upstream.declared);
@@ -195,7 +196,7 @@ impl<'a> Learner<'a> {
         if commands.links_fixed_code() {
             recipe.guess(Define::switch(RELOCATABLE_CODE, true), "a static library goes into a shared one");
         }
-        if before != (recipe.profile.mend.clone(), recipe.profile.edit.clone(), recipe.guessed.len()) {
+        if before != (recipe.profile.mend.clone(), recipe.profile.edit.clone(), recipe.defines()) {
             return Ok(true);
         }
         // An imported library has no file for a build type that its package does not know.

@@ -11,8 +11,10 @@ use crate::cmake::listing::{Statement, dispensable};
 use crate::cmake::options::truth;
 use crate::deps::Reached;
 use crate::installed::Kind;
-use crate::recipe::{Define, Recipe, install_rules, optional};
+use crate::recipe::{Define, Recipe, edits, install_rules, optional};
 use crate::text;
+
+const SHARED: &str = "BUILD_SHARED_LIBS";
 
 /// The switches for a project's own library and programs, as against those for extras.
 static FOR_LIBRARY: LazyLock<Regex> =
@@ -53,6 +55,21 @@ impl Product {
 }
 
 impl Learner<'_> {
+    /// Turning shared libraries on reaches those too that upstream only means to link in.
+    pub(super) fn keep_internal_libraries_static(&self, recipe: &mut Recipe, configured: &Configured) {
+        let internal = &configured.uninstalled_libraries;
+        if !Product::Library.is_in(configured) && !internal.is_empty() && !recipe.is_chosen(SHARED) {
+            recipe
+                .guess(Define::switch(SHARED, false), "upstream installs none of the libraries that its programs link");
+            return;
+        }
+        let untyped = self.upstream.listing.statements.iter().filter_map(edits::untyped_library);
+        let kept = &mut recipe.profile.edit.static_libraries;
+        // The record may have one from a release that did not install it yet.
+        kept.retain(|name| !Product::Target(name.clone()).is_in(configured));
+        kept.extend(untyped.filter(|name| internal.contains(*name)).cloned());
+    }
+
     /// Where nothing compiled gets installed, meets the optional searches without which upstream skips its targets.
     pub(super) fn unlock_products(
         &mut self,
