@@ -182,6 +182,7 @@ pub enum Mend {
     Prefix,
     Headers,
     Lto,
+    Quotes,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -66,7 +66,9 @@ fn paragraphs(readme: &str) -> Vec<String> {
     let blocks = readme.split("\n\n").filter(|block| !block.contains("```") && !block.trim_start().starts_with(".. "));
     let texts = blocks.map(|block| block.lines().filter(is_text).collect::<Vec<_>>().join(" "));
     let paragraphs = texts.filter(|text| !ONLY_LINKS.is_match(text)).map(|text| without_announcement(plain(&text)));
-    paragraphs.filter(|paragraph| !paragraph.is_empty() && !paragraph.to_lowercase().contains("copyright")).collect()
+    let is_drawing =
+        |paragraph: &str| paragraph.matches(char::is_alphanumeric).count() * 2 <= paragraph.chars().count();
+    paragraphs.filter(|paragraph| !is_drawing(paragraph) && !paragraph.to_lowercase().contains("copyright")).collect()
 }
 
 /// The first heading, if it is long enough to be more than a name.

@@ -1,5 +1,6 @@
 //! Patches that gpack writes itself, for what upstream's CMake fixes in place and has no switch for.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
@@ -37,6 +38,12 @@ static PKG_CONFIG_LIBDIR: LazyLock<bytes::Regex> = LazyLock::new(|| {
 static PKG_CONFIG_PREFIX: LazyLock<bytes::Regex> = LazyLock::new(|| {
     bytes::Regex::new(r"(?m)^(?<before>prefix *= *)\$\{pcfiledir\}/\.\./\.\./?(?<after>\r?)$").expect("a valid pattern")
 });
+static UNQUOTED_LIST: LazyLock<bytes::Regex> = LazyLock::new(|| {
+    bytes::Regex::new(
+        r"(?<before>[\s(])(?<list>\$\{\w*(?:ARCHITECTURES|GPU_TARGETS)\})(?<after>\s+(?:STREQUAL|MATCHES)\s)",
+    )
+    .expect("a valid pattern")
+});
 /// nvcc's flag of the same name takes the kind of warning as its next word.
 static WERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)-Werror(?<after>[";>)\r]|$|[ \t]+(?:[^a-z\s]|$))"#));
 /// Other ways to make warnings fatal.
@@ -45,11 +52,11 @@ static FATAL_WARNINGS: LazyLock<Regex> = LazyLock::new(|| {
 });
 static VENDOR_LIBRARY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?:/opt/rocm|/usr/local/cuda|\$(?:ENV)?\{\w*(?:ROCM|HIP|CUDA)\w*\}/lib)[\w/.-]*/lib(?<name>[\w+-]+)\.so\b",
+        r"(?:/opt/rocm|/usr/local/cuda|\$(?:ENV)?\{\w*(?:ROCM|HIP|CUDA|VULKAN|OPENCL)\w*\}/lib)[\w/.-]*/lib(?<name>[\w+-]+)\.so\b",
     )
 });
-/// What such a path becomes below `/usr`, where Debian has no libraries.
-static MISPLACED_LIBRARY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^/usr/lib(64)?/lib[\w+-]+\.so$"));
+/// What such a path becomes below `/usr`, or if the variable is empty. Debian has no libraries there.
+static MISPLACED_LIBRARY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(/usr)?/lib(64)?/lib[\w+-]+\.so$"));
 static USE_LINK_PATH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?<property>INSTALL_RPATH_USE_LINK_PATH +)"?(?i:on|true|yes|1)\b"?"#));
 static FOREIGN_RUN_PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"-Wl,-rpath,(\S*:)?/usr/lib"));
@@ -78,7 +85,7 @@ fn below_prefix(found: &Captures<'_>) -> String {
 }
 
 impl Mend {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::LibraryDirectory,
         Self::PkgConfig,
         Self::NativeCode,
@@ -90,6 +97,7 @@ impl Mend {
         Self::Prefix,
         Self::Headers,
         Self::Lto,
+        Self::Quotes,
     ];
 
     fn words(self) -> (&'static str, &'static str) {
@@ -105,6 +113,7 @@ impl Mend {
             Self::Prefix => ("prefix", "Install where CMAKE_INSTALL_PREFIX says"),
             Self::Headers => ("headers", "Install the library's public headers"),
             Self::Lto => ("lto", "Put machine code into the static libraries, and not the compiler's own form"),
+            Self::Quotes => ("quotes", "Let conditions cope with a list of several GPU architectures"),
         }
     }
 
@@ -167,6 +176,12 @@ impl Mend {
                 let edited = PKG_CONFIG_PREFIX.replace_all(template, b"$before@CMAKE_INSTALL_PREFIX@$after");
                 PKG_CONFIG_LIBDIR.replace_all(&edited, b"$before/@CMAKE_INSTALL_LIBDIR@$after").into_owned()
             })?,
+            Self::Quotes => {
+                let files: BTreeSet<&String> = listing.statements.iter().map(|statement| &statement.file).collect();
+                rewrite::files(tree, files, |_, written| {
+                    UNQUOTED_LIST.replace_all(written, b"$before\"$list\"$after").into_owned()
+                })?
+            }
             Self::Headers => install_rules::append_for_headers(tree, listing)?,
             Self::InstallRules => install_rules::append(tree, listing)?,
             Self::NativeCode => {
@@ -228,6 +243,8 @@ pub fn needed(
         Mend::Prefix => configured.prefix != "/usr" || installed.iter().any(is_beside_prefix),
         Mend::Lto => configured.compilations.iter().any(lacks_machine_code),
         Mend::Headers => lacks_headers,
+        // Only a failed configure shows it.
+        Mend::Quotes => false,
         Mend::PkgConfig => has_wrong_template,
         Mend::InstallRules => configured.installed.is_empty(),
         Mend::NativeCode => flags::NATIVE.iter().any(|flag| commands.contains(flag)),

@@ -47,10 +47,14 @@ static NEEDLESS: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// A text that first sets the scene, and then comes to the project.
+static AFTER_BACKGROUND: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^(?:when|while|if|as|many|most) .*?[.;] (this (?:library|project|tool) .*)"));
 static LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(, \S+?)+,? (and|or) |^, (and|or) "));
 
 /// What a text's first sentence says that the project is.
 fn gist(told: &str, name: &str) -> String {
+    let told = AFTER_BACKGROUND.captures(told).map_or(told, |found| found.extract::<1>().1[0]);
     let sentence = told.split(". ").find(|sentence| !sentence.eq_ignore_ascii_case(name));
     let first = INTRODUCTION.replace(sentence.unwrap_or(told), "");
     // Neither distribution lets a summary start with the package's name.

@@ -83,3 +83,27 @@ fn a_search_is_met_before_any_language_or_inside_a_wrapper_and_one_that_cannot_b
     desk.replace("tongs-1.0/CMakeLists.txt", "fmt", "Anvilworks");
     desk.gpack("plan tongs-1.0").exits(1).says("gpack finds no package for Anvilworks in debian:trixie");
 }
+
+#[test]
+fn a_library_in_an_absent_sdk_gives_way_to_the_distributions() {
+    let desk = tongs(&format!("target_link_libraries(tongs PRIVATE \"${{VULKAN_SDK}}/lib/libz.so\")\n{INSTALL}"));
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("added zlib1g-dev");
+    assert!(desk.read("out/debian/patches/gpack-vendor-paths.patch").contains("PRIVATE \"-lz\")"));
+}
+
+#[test]
+fn a_search_that_looks_only_in_a_vendors_directory_is_given_its_result() {
+    let desk = tongs(&format!(
+        "find_path(Z_INCLUDE_DIR zlib.h PATHS /opt/smith NO_DEFAULT_PATH REQUIRED)\n\
+         find_library(Z_LIBRARY z PATHS /opt/smith NO_DEFAULT_PATH REQUIRED)\n{INSTALL}"
+    ));
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("-DZ_INCLUDE_DIR=/usr/include");
+    assert!(desk.read("out/debian/rules").contains("-DZ_LIBRARY=/usr/lib/$(DEB_HOST_MULTIARCH)/libz.so"));
+}
+
+#[test]
+fn a_condition_that_a_list_of_architectures_breaks_gets_quotes() {
+    let desk = tongs(&format!("set(GPU_TARGETS a b)\nif(${{GPU_TARGETS}} STREQUAL all)\nendif()\n{INSTALL}"));
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    assert!(desk.read("out/debian/patches/gpack-quotes.patch").contains("+if(\"${GPU_TARGETS}\" STREQUAL all)"));
+}

@@ -110,6 +110,11 @@ fn the_readme_is_read_past_its_heading_and_its_news() {
     );
     let init = desk.gpack("init tongs-1.0").exits(0).says("summary: jaws, grips and hooks for holding hot numbers\n");
     init.says("GPUs—safely.\n");
+    desk.write(
+        "tongs-1.0/docs/README.md",
+        "    _|_ /\\ |\\| (_ _\\ __ a\n\nWhen numbers are hot, hands hurt. This library provides grips for them.\n",
+    );
+    desk.gpack("init tongs-1.0").exits(0).says("summary: grips for them\n");
     desk.write("tongs-1.0/docs/README.md", "# Hot number holder\n\nThe manual is available here:\n");
     desk.gpack("init tongs-1.0").exits(0).says("summary: Hot number holder\n");
 }

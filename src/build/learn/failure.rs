@@ -2,18 +2,20 @@
 
 use anyhow::Result;
 
-use super::{Attempt, Learner, complaints, suspects};
+use super::{Attempt, Learner, complaints, pointers, suspects};
 use crate::cmake::listing::Place;
 use crate::cmake::options::truth;
 use crate::deps::{self, Lookup, Reached};
-use crate::profile::Sought;
-use crate::recipe::{Define, Recipe, Value, guess, optional};
+use crate::profile::{Mend, Sought};
+use crate::recipe::{Define, Recipe, guess, optional};
 use crate::text;
 
 /// An error that names nothing is put down to one of this many searches before it.
 pub const SUSPECTS: usize = 4;
 /// The errors that say that upstream cannot do without something. Any other is a fault, which no switch should hide.
 const REFUSALS: [&str; 4] = ["(message)", "(add_subdirectory)", "cannot find source file", "does not exist"];
+/// Distributions call ROCm's compiler by the first name only.
+const HIP_COMPILERS: [&str; 2] = ["hipcc", "amdclang++"];
 
 /// CMake's errors, without the rest of its output.
 pub fn errors(output: &str) -> String {
@@ -69,31 +71,6 @@ fn places(error: &str, recipe: &Recipe) -> Vec<Place> {
         Some(Place { file: text::resolve_in_tree(&recipe.cmake_directory, file), line: line.parse().ok()? })
     };
     error.split(' ').filter_map(place).collect()
-}
-
-/// Shows CMake a find module that a package keeps in its own directory, as HIP does. Returns whether there is one.
-fn point_at_module(recipe: &mut Recipe, attempt: &Attempt, error: &str) -> bool {
-    const VARIABLE: &str = "CMAKE_MODULE_PATH";
-    let directory = |module: &str| {
-        let name = module.strip_prefix("Find")?.strip_suffix(".cmake")?.to_lowercase();
-        attempt.has_library_file(&recipe.target, &format!("cmake/{name}/{module}")).then(|| format!("/cmake/{name}"))
-    };
-    let Some(directory) = words(error).find_map(directory).filter(|_| recipe.is_free(VARIABLE)) else { return false };
-    let define = Define { name: VARIABLE.to_owned(), value: Value::InLibdir(directory) };
-    recipe.guess(define, "upstream looks for a find module in the vendor's directory");
-    true
-}
-
-/// Until a language is enabled, CMake does not know the CPU's library directory. Returns whether that may be the cause.
-fn point_at_packages(recipe: &mut Recipe, attempt: &Attempt, error: &str) -> bool {
-    const VARIABLE: &str = "CMAKE_PREFIX_PATH";
-    let has_language = ["C", "CXX"].iter().any(|name| attempt.cache.contains_key(&format!("CMAKE_{name}_COMPILER")));
-    let may_help = !has_language && error.contains("package configuration file") && recipe.is_free(VARIABLE);
-    if may_help {
-        let define = Define { name: VARIABLE.to_owned(), value: Value::InLibdir("/cmake".to_owned()) };
-        recipe.guess(define, "upstream looks for packages before CMake knows the library directory");
-    }
-    may_help
 }
 
 impl Learner<'_> {
@@ -161,12 +138,16 @@ impl Learner<'_> {
         for search in culprits.iter().copied().chain(&complaints::of_configure(&attempt.output, error)) {
             has_changed |= self.supplier.supply(recipe, search)?;
         }
-        let asks_for_hipcc = error.contains("hipcc") && error.to_lowercase().contains("compiler");
+        let asks_for_hipcc =
+            HIP_COMPILERS.iter().any(|name| error.contains(name)) && error.to_lowercase().contains("compiler");
         if has_changed
             || (asks_for_hipcc && self.supplier.compile_with_hip(recipe)?)
             || recipe.drop_old_gpus(error)
-            || point_at_module(recipe, attempt, error)
-            || point_at_packages(recipe, attempt, error)
+            || pointers::at_module(recipe, attempt, words(error))
+            || pointers::at_packages(recipe, attempt, error)
+            || pointers::at_files(recipe, attempt, &culprits)
+            || (error.contains("if given arguments")
+                && self.trial(recipe, ("quotes", error), |_, recipe| Ok(recipe.profile.mend.insert(Mend::Quotes)))?)
             || self.avoid_downloads(recipe, attempt, reached)?
         {
             return Ok(true);

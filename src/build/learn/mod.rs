@@ -7,6 +7,7 @@ mod downloads;
 mod failure;
 mod headers;
 pub mod imports;
+mod pointers;
 mod portable;
 mod products;
 mod supply;

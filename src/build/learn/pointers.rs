@@ -1,0 +1,63 @@
+//! Shows CMake what the root has, where upstream's search would not find it.
+
+use super::Attempt;
+use crate::deps::{Lookup, Reached};
+use crate::profile::Sought;
+use crate::recipe::{Define, Recipe, Value};
+
+/// Returns whether the variable was free to be set.
+fn point(recipe: &mut Recipe, variable: &str, value: Value, reason: &str) -> bool {
+    let define = Define { name: variable.to_owned(), value };
+    let is_free = define.has_valid_name() && recipe.is_free(variable);
+    if is_free {
+        recipe.guess(define, reason);
+    }
+    is_free
+}
+
+/// A find module that a package keeps in its own directory, as HIP does. `words` are those of the error.
+pub fn at_module<'a>(recipe: &mut Recipe, attempt: &Attempt, mut words: impl Iterator<Item = &'a str>) -> bool {
+    let directory = |module: &str| {
+        let name = module.strip_prefix("Find")?.strip_suffix(".cmake")?.to_lowercase();
+        attempt.has_library_file(&recipe.target, &format!("cmake/{name}/{module}")).then(|| format!("/cmake/{name}"))
+    };
+    let reason = "upstream looks for a find module in the vendor's directory";
+    words.find_map(directory).is_some_and(|found| point(recipe, "CMAKE_MODULE_PATH", Value::InLibdir(found), reason))
+}
+
+/// Until a language is enabled, CMake does not know the CPU's library directory.
+pub fn at_packages(recipe: &mut Recipe, attempt: &Attempt, error: &str) -> bool {
+    let has_language = ["C", "CXX"].iter().any(|name| attempt.cache.contains_key(&format!("CMAKE_{name}_COMPILER")));
+    let reason = "upstream looks for packages before CMake knows the library directory";
+    !has_language
+        && error.contains("package configuration file")
+        && point(recipe, "CMAKE_PREFIX_PATH", Value::InLibdir("/cmake".to_owned()), reason)
+}
+
+/// What a search for a file would give if it looked in the usual place.
+fn usual_result(recipe: &Recipe, attempt: &Attempt, lookup: &Lookup) -> Option<Value> {
+    let has = |path: String| attempt.sandbox.has(&path);
+    let result = |name: &String| match lookup.kind {
+        Sought::Header if lookup.variable.as_ref()?.to_uppercase().contains("INC") => {
+            has(format!("/usr/include/{name}")).then(|| Value::Text("/usr/include".to_owned()))
+        }
+        Sought::Library => {
+            let file = format!("/lib{}.so", name.trim_start_matches("lib").trim_end_matches(".so"));
+            has(format!("/usr/lib/{}{file}", recipe.target.cpu.triplet())).then_some(Value::InLibdir(file))
+        }
+        _ => None,
+    };
+    lookup.names.iter().find_map(result)
+}
+
+/// The headers and libraries that upstream looks for only in a vendor's directories.
+pub fn at_files(recipe: &mut Recipe, attempt: &Attempt, searches: &[&Reached]) -> bool {
+    let mut has_changed = false;
+    for Reached { lookup, .. } in searches.iter().flat_map(|search| [*search].into_iter().chain(search.unmet_parts())) {
+        let Some((variable, value)) = lookup.variable.as_ref().zip(usual_result(recipe, attempt, lookup)) else {
+            continue;
+        };
+        has_changed |= point(recipe, variable, value, "upstream does not look where the distribution has it");
+    }
+    has_changed
+}
