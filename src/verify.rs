@@ -15,7 +15,7 @@ use crate::error::WorkFailed;
 use crate::files::{self, Content};
 use crate::inventory::{Inventory, PackageInfo};
 use crate::record::Record;
-use crate::root::{Isolation, Trial};
+use crate::root::{Benches, Isolation, Trial};
 use crate::{text, toolchain};
 
 /// autopkgtest's exit status for a test that could not be made.
@@ -230,10 +230,14 @@ impl Verifier<'_> {
         }))
     }
 
-    fn run_test(&self, trial: &Trial, test: &Test) -> Result<(Verdict, String)> {
-        if let Some(cause) = failure(self.install(trial, &test.depends))? {
-            return Ok((Verdict::Failed, cause));
-        }
+    fn run_test(&self, benches: &mut Benches<'_>, package: &str, test: &Test) -> Result<(Verdict, String)> {
+        let is_tool = |relation: &&String| self.closure(std::slice::from_ref(relation)).0.is_empty();
+        let tools = test.depends.iter().filter(is_tool).cloned().collect();
+        let prepared = benches.fresh(tools, &format!("{package}-test"));
+        let trial = match prepared.and_then(|trial| self.install(&trial, &test.depends).map(|()| trial)) {
+            Ok(trial) => trial,
+            Err(error) => return Ok((Verdict::Failed, failure(Err(error))?.unwrap_or_default())),
+        };
         let ran = trial.run(&test.command)?;
         Ok(match ran.code {
             Some(0) => (Verdict::Ran, last_lines(&ran.text, 1).chars().take(100).collect()),
@@ -242,7 +246,8 @@ impl Verifier<'_> {
         })
     }
 
-    fn try_package(&self, trial: &Trial, package: &PackageInfo) -> Result<Vec<(String, Verdict, String)>> {
+    fn try_package(&self, benches: &mut Benches<'_>, package: &PackageInfo) -> Result<Vec<(String, Verdict, String)>> {
+        let trial = &benches.fresh(Vec::new(), &package.name)?;
         let alone = [package.name.clone()];
         let (own, external) = self.closure(&alone);
         let mut before = BTreeSet::new();
@@ -277,7 +282,7 @@ impl Verifier<'_> {
         };
         // Resolving the symbols has just done what the load tests do.
         for test in self.tests.iter().filter(is_about_it).filter(|test| !test.name.starts_with("load-")) {
-            let (verdict, detail) = self.run_test(trial, test)?;
+            let (verdict, detail) = self.run_test(benches, &package.name, test)?;
             results.push((test.name.clone(), verdict, detail));
         }
         Ok(results)
@@ -301,10 +306,10 @@ fn try_packages(workshop: &Workshop<'_>, directory: &Path, built: &Inventory, ot
             .iter()
             .try_for_each(|package| files::copy(&package.file, &inside.join(file_name(&package.file))))
     })?;
-    let mut checks = Vec::new();
+    let (mut checks, mut benches) = (Vec::new(), Benches::new(&template));
     for package in &built.packages {
         workshop.context.reporter.step(&format!("Trying {}", package.name));
-        let results = verifier.try_package(&template.fork(&package.name)?, package)?;
+        let results = verifier.try_package(&mut benches, package)?;
         checks.extend(results.into_iter().map(|(name, verdict, detail)| Check {
             package: package.name.clone(),
             name,

@@ -13,7 +13,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-pub use trial::Trial;
+pub use trial::{Benches, Trial};
 
 use crate::cache::Context;
 use crate::distro::{Format, Target};

@@ -1,6 +1,7 @@
 //! A throwaway root to install built packages in and try them.
 
-use std::collections::BTreeSet;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -99,5 +100,29 @@ impl Trial {
             .filter_entry(is_content)
             .map(|entry| Ok(format!("/{}", files::relative(entry?.path(), root)?)))
             .collect()
+    }
+}
+
+/// Roots with the archive's packages that tests name. Most tests name the same compiler, which is installed only once.
+pub struct Benches<'a> {
+    template: &'a Trial,
+    by_tools: BTreeMap<Vec<String>, Trial>,
+}
+
+impl<'a> Benches<'a> {
+    pub fn new(template: &'a Trial) -> Self {
+        Self { template, by_tools: BTreeMap::new() }
+    }
+
+    /// A new root with these packages, whose installations are logged under `name`.
+    pub fn fresh(&mut self, tools: Vec<String>, name: &str) -> Result<Trial> {
+        match self.by_tools.entry(tools) {
+            Entry::Occupied(known) => known.get().fork(name),
+            Entry::Vacant(new) => {
+                let bench = self.template.fork(name)?;
+                bench.satisfy(new.key())?;
+                new.insert(bench).fork(name)
+            }
+        }
     }
 }
