@@ -58,7 +58,9 @@ impl Sandbox {
             self = self.with_variable(&format!("CMAKE_{language}_COMPILER_LAUNCHER"), format!("{inside}/launcher"));
         }
         // Going by the compiler's list of headers spares a run of the preprocessor for each miss.
+        // Roots share their headers by hard links, so making one root changes the ctime of those in the others.
         self.with_variable("CCACHE_DIR", inside)
+            .with_variable("CCACHE_SLOPPINESS", "include_file_ctime")
             .with_variable("CCACHE_COMPILERCHECK", "content")
             .with_variable("CCACHE_DEPEND", "1")
             .with_remote_storage(&directory.file_name().unwrap_or_default().to_string_lossy())
