@@ -183,6 +183,8 @@ pub enum Mend {
     Headers,
     Lto,
     Quotes,
+    Analysers,
+    SdkVariables,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -30,6 +30,7 @@ static SECTION: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)readme|contents|\b(how|what|about|build(ing)?|install\w*|getting|notice|note|status|version)\b|[\[\]?!]",
     )
 });
+static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)copyright|^table of contents"));
 static DEFINITION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^[^.]{0,40}? ((is|provides) (an?|the)|stands for) "));
 static SENTENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\p{L}\S*( \S+){4,}\w\.( |$)"));
@@ -68,7 +69,7 @@ fn paragraphs(readme: &str) -> Vec<String> {
     let paragraphs = texts.filter(|text| !ONLY_LINKS.is_match(text)).map(|text| without_announcement(plain(&text)));
     let is_drawing =
         |paragraph: &str| paragraph.matches(char::is_alphanumeric).count() * 2 <= paragraph.chars().count();
-    paragraphs.filter(|paragraph| !is_drawing(paragraph) && !paragraph.to_lowercase().contains("copyright")).collect()
+    paragraphs.filter(|paragraph| !is_drawing(paragraph) && !BOILERPLATE.is_match(paragraph)).collect()
 }
 
 /// The first heading, if it is long enough to be more than a name.

@@ -1,17 +1,29 @@
 //! Install rules for a project that has none, or none for its headers.
 
+use std::sync::LazyLock;
+
 use anyhow::Result;
 use indexmap::IndexSet;
+use regex::Regex;
 
 use super::guess;
 use super::rewrite::{self, Rewritten};
-use crate::cmake::listing::{LISTS, Listing, dispensable};
+use crate::cmake::listing::{LISTS, Listing, Statement, dispensable};
 use crate::patch::Tree;
 use crate::text;
 
 const INCLUDE: &str = "include/";
+const HEADERS: [&str; 5] = ["h", "hh", "hpp", "cuh", "inl"];
 const NAME_SIGNS: &str = "_.+-";
 const NAME_VARIABLES: [&str; 2] = ["${PROJECT_NAME}", "${CMAKE_PROJECT_NAME}"];
+
+/// A path in the source, from the top or from the directory of its command.
+static OWN_PATH: LazyLock<Regex> = LazyLock::new(|| {
+    text::pattern(
+        r"(?x)^(\$<BUILD_INTERFACE:)?
+        (\$\{((?<top>PROJECT|CMAKE)_SOURCE|CMAKE_CURRENT_(SOURCE|LIST))_DIR\}/?)? (?<path>[\w.][^$>]*)? >?$",
+    )
+});
 
 /// Whether a target's name starts with the project's, and is not that of a test or an example.
 pub fn is_namesake(target: &str, project: &str) -> bool {
@@ -21,40 +33,93 @@ pub fn is_namesake(target: &str, project: &str) -> bool {
         && target.split(['_', '-']).all(|word| dispensable(word).is_none())
 }
 
-/// The targets that a command makes outside of tests and examples, and whose names start with the project's.
-fn namesakes(listing: &Listing, command: &str, project: &str) -> Vec<String> {
+/// The commands of that kind, outside of tests and examples, whose target's name starts with the project's.
+fn about_namesakes<'a>(
+    listing: &'a Listing,
+    kind: &'a str,
+    project: &'a str,
+) -> impl Iterator<Item = (String, &'a Statement)> {
     let own = listing
         .statements
         .iter()
-        .filter(|statement| statement.command.name.ends_with(command) && dispensable(&statement.file).is_none());
-    let names = own.filter_map(|statement| match &statement.command.arguments[..] {
-        [_, kind, ..] if ["ALIAS", "IMPORTED", "MODULE", "OBJECT"].contains(&kind.as_str()) => None,
-        [name, ..] => Some(NAME_VARIABLES.iter().fold(name.clone(), |name, variable| name.replace(variable, project))),
-        [] => None,
-    });
-    names.filter(|name| is_namesake(name, project)).collect::<IndexSet<_>>().into_iter().collect()
+        .filter(move |statement| statement.command.name.ends_with(kind) && dispensable(&statement.file).is_none());
+    own.filter_map(|statement| {
+        let given = statement.command.arguments.first()?.clone();
+        let name = NAME_VARIABLES.iter().fold(given, |name, variable| name.replace(variable, project));
+        is_namesake(&name, project).then_some((name, statement))
+    })
+}
+
+fn namesakes(listing: &Listing, kind: &str, project: &str) -> Vec<String> {
+    let is_no_product = |kind: &String| ["ALIAS", "IMPORTED", "MODULE", "OBJECT"].contains(&kind.as_str());
+    let made = about_namesakes(listing, kind, project)
+        .filter(|(_, statement)| !statement.command.arguments.get(1).is_some_and(is_no_product));
+    made.map(|(name, _)| name).collect::<IndexSet<_>>().into_iter().collect()
+}
+
+/// The paths, from `top`, that such commands give for whatever links the project's namesakes.
+fn offered(listing: &Listing, kind: &str, project: &str, top: &str) -> IndexSet<String> {
+    let mut paths = IndexSet::new();
+    for (_, Statement { file, command, .. }) in about_namesakes(listing, kind, project) {
+        let mut is_offered = false;
+        for word in &command.arguments[1..] {
+            if ["INTERFACE", "PRIVATE", "PUBLIC"].contains(&word.as_str()) {
+                is_offered = word != "PRIVATE";
+            } else if let Some(found) = OWN_PATH.captures(word).filter(|_| is_offered) {
+                let from = if found.name("top").is_some() { top } else { text::parent(file) };
+                let path = text::resolve(from, found.name("path").map_or("", |path| path.as_str()));
+                let rest = text::beyond(path.trim_end_matches('/'), text::resolve("", top).trim_end_matches('/'));
+                let rest = rest.map(|rest| rest.trim_start_matches('/').to_owned());
+                paths.extend(rest.filter(|rest| text::is_plain(rest, "_.+-/") && dispensable(rest).is_none()));
+            }
+        }
+    }
+    paths
+}
+
+/// The directories from which other projects include the namesakes' headers, each ready for a name to follow.
+fn homes(listing: &Listing, project: &str, top: &str) -> Vec<String> {
+    let directories = offered(listing, "target_include_directories", project, top);
+    directories.into_iter().map(|directory| if directory.is_empty() { directory } else { directory + "/" }).collect()
 }
 
 fn directory_rule(directory: &str) -> String {
-    format!("install(DIRECTORY {directory} TYPE INCLUDE FILES_MATCHING REGEX \"[.](h|hh|hpp|cuh|inl)$\")\n")
+    format!("install(DIRECTORY {directory} TYPE INCLUDE FILES_MATCHING REGEX \"[.]({})$\")\n", HEADERS.join("|"))
 }
 
-/// The rules for the headers, and the directories of headers, that have the project's name and lie in one of `homes`.
-fn namesake_headers(tree: &Tree, top: &str, project: &str, homes: &[&str]) -> Result<String> {
-    let stems = [project.to_lowercase(), project.to_owned()]
-        .into_iter()
-        .filter(|stem| !stem.is_empty() && text::is_plain(stem, NAME_SIGNS));
+fn file_rule(header: &str) -> String {
+    format!("install(FILES {header} TYPE INCLUDE)\n")
+}
+
+/// The rules for the headers of the project's name in `homes` or `loose`, and for directories of its name in `homes`.
+fn namesake_headers(tree: &Tree, top: &str, project: &str, homes: &[String], loose: &[String]) -> Result<String> {
+    let stems = [project.to_lowercase(), project.to_owned(), project.to_lowercase().replace('-', "_")];
     let mut rules = IndexSet::new();
-    for (home, path) in stems.flat_map(|stem| homes.iter().map(move |home| (*home, format!("{home}{stem}")))) {
-        if home == INCLUDE && tree.has_directory(&text::resolve_in_tree(top, &path)) {
-            rules.insert(directory_rule(&path));
-        }
-        for header in ["h", "hpp"].map(|ending| format!("{path}.{ending}")) {
-            let found = tree.read(&text::resolve_in_tree(top, &header))?;
-            rules.extend(found.map(|_| format!("install(FILES {header} TYPE INCLUDE)\n")));
+    for stem in stems.iter().filter(|stem| !stem.is_empty() && text::is_plain(stem, NAME_SIGNS)) {
+        let directories = homes.iter().map(|home| format!("{home}{stem}"));
+        let directories: Vec<String> =
+            directories.filter(|path| tree.has_directory(&text::resolve_in_tree(top, path))).collect();
+        rules.extend(directories.iter().map(|path| directory_rule(path)));
+        let is_apart = |home: &&String| !directories.iter().any(|directory| text::below(home, directory).is_some());
+        for home in homes.iter().chain(loose).filter(is_apart) {
+            for header in ["h", "hpp"].map(|ending| format!("{home}{stem}.{ending}")) {
+                rules.extend(tree.read(&text::resolve_in_tree(top, &header))?.map(|_| file_rule(&header)));
+            }
         }
     }
     Ok(rules.into_iter().collect())
+}
+
+/// The rules for the headers that the namesakes list as their interface, each with all of its directory in `homes`.
+fn listed_headers(listing: &Listing, project: &str, top: &str, homes: &[String]) -> String {
+    let listed = ["add_library", "target_sources"].into_iter().flat_map(|kind| offered(listing, kind, project, top));
+    let headers = listed.filter(|path| path.rsplit_once('.').is_some_and(|(_, ending)| HEADERS.contains(&ending)));
+    let rule = |header: String| {
+        let home = homes.iter().filter(|home| header.starts_with(*home)).min_by_key(|home| home.len())?;
+        let directory = header[home.len()..].split_once('/').map(|(directory, _)| format!("{home}{directory}"));
+        Some(directory.map_or_else(|| file_rule(&header), |directory| directory_rule(&directory)))
+    };
+    headers.filter_map(rule).collect::<IndexSet<_>>().into_iter().collect()
 }
 
 fn appended(tree: &Tree, top: &str, rules: &str) -> Result<Rewritten> {
@@ -65,7 +130,22 @@ fn appended(tree: &Tree, top: &str, rules: &str) -> Result<Rewritten> {
 /// For a library that upstream installs without headers. Others than its namesakes may be private.
 pub fn append_for_headers(tree: &Tree, listing: &Listing) -> Result<Rewritten> {
     let (project, top) = (guess::project_argument(listing, None).unwrap_or_default(), guess::cmake_directory(listing));
-    appended(tree, &top, &namesake_headers(tree, &top, &project, &[INCLUDE])?)
+    let homes = [vec![INCLUDE.to_owned()], homes(listing, &project, &top)].concat();
+    appended(tree, &top, &namesake_headers(tree, &top, &project, &homes, &[])?)
+}
+
+fn public_headers(tree: &Tree, listing: &Listing, project: &str, top: &str) -> Result<String> {
+    let homes = homes(listing, project, top);
+    let is_for_headers = |home: &&str| {
+        text::base_name(home.trim_end_matches('/')) == "include"
+            && tree.has_directory(&text::resolve_in_tree(top, home))
+    };
+    if let Some(home) = [INCLUDE].into_iter().chain(homes.iter().map(String::as_str)).find(is_for_headers) {
+        return Ok(directory_rule(home));
+    }
+    let loose = [String::new(), "src/".to_owned(), format!("{project}/")];
+    let named = namesake_headers(tree, top, project, &homes, &loose)?;
+    Ok(if named.is_empty() { listed_headers(listing, project, top, &homes) } else { named })
 }
 
 /// Appends rules for the project's namesakes: its libraries, programs and public headers.
@@ -76,11 +156,10 @@ pub fn append(tree: &Tree, listing: &Listing) -> Result<Rewritten> {
     let targets = [libraries.clone(), namesakes(listing, "add_executable", &project)].concat();
     let mut rules: String =
         targets.iter().map(|name| format!("if(TARGET {name})\n  install(TARGETS {name})\nendif()\n")).collect();
-    if !libraries.is_empty() || listing.products().next().is_none() {
-        rules += &match tree.has_directory(&text::resolve_in_tree(&top, INCLUDE)) {
-            true => directory_rule(INCLUDE),
-            false => namesake_headers(tree, &top, &project, &["", "src/", &format!("{project}/")])?,
-        };
+    let is_example =
+        |product: &Statement| product.command.arguments[0].split(['_', '-']).any(|word| dispensable(word).is_some());
+    if !libraries.is_empty() || (targets.is_empty() && listing.products().all(is_example)) {
+        rules += &public_headers(tree, listing, &project, &top)?;
     }
     appended(tree, &top, &rules)
 }

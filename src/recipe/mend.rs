@@ -71,6 +71,14 @@ static BESIDE_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
 static LTO_FLAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"-flto(=\w+)?(?<after>[^\w=-]|$)"));
 static LTO_PROPERTY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?<property>INTERPROCEDURAL_OPTIMIZATION\w* +)("[^"]*"|[^\s")]+)"#));
+static ANALYSER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?<before>[\s(])(?<setting>(CMAKE_)?(C|CXX)_(CLANG_TIDY|CPPCHECK|CPPLINT|INCLUDE_WHAT_YOU_USE)\s)")
+});
+/// A test for, or a use of, the environment variable that a vendor's installer sets.
+pub static SDK_VARIABLE: LazyLock<bytes::Regex> = LazyLock::new(|| {
+    bytes::Regex::new(r"(?:(?<test>DEFINED[ \t]+)|\$)ENV\{(?:CUDA|HIP|OPENCL|ROCM|VULKAN)_(?:DIR|HOME|PATH|ROOT|SDK)\}")
+        .expect("a valid pattern")
+});
 static OTHER_SYSTEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(WIN32|MSVC|APPLE|ANDROID|MINGW)( AND .*)?$"));
 
 fn below_prefix(found: &Captures<'_>) -> String {
@@ -85,7 +93,7 @@ fn below_prefix(found: &Captures<'_>) -> String {
 }
 
 impl Mend {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 14] = [
         Self::LibraryDirectory,
         Self::PkgConfig,
         Self::NativeCode,
@@ -98,6 +106,8 @@ impl Mend {
         Self::Headers,
         Self::Lto,
         Self::Quotes,
+        Self::Analysers,
+        Self::SdkVariables,
     ];
 
     fn words(self) -> (&'static str, &'static str) {
@@ -114,6 +124,8 @@ impl Mend {
             Self::Headers => ("headers", "Install the library's public headers"),
             Self::Lto => ("lto", "Put machine code into the static libraries, and not the compiler's own form"),
             Self::Quotes => ("quotes", "Let conditions cope with a list of several GPU architectures"),
+            Self::Analysers => ("analysers", "Compile without the static analysers of upstream's developers"),
+            Self::SdkVariables => ("sdk-variables", "Take the GPU's SDK from /usr, whatever the environment says"),
         }
     }
 
@@ -158,6 +170,7 @@ impl Mend {
                 .into_owned()
                 .into(),
             Self::Lto => LTO_FLAG.replace_all(written, "-fno-lto$after"),
+            Self::Analysers if command.starts_with("set") => ANALYSER.replace_all(written, "${before}UNUSED_$setting"),
             Self::LinkPaths => USE_LINK_PATH.replace_all(written, "${property}OFF"),
             Self::Prefix if OWN_PREFIX.is_match(written) => rewrite::commented_out(written, "").into(),
             Self::Prefix if command == "install" => BESIDE_PREFIX.replace_all(written, below_prefix),
@@ -171,17 +184,19 @@ impl Mend {
         let is_built =
             |statement: &&Statement| !statement.command.guards.iter().any(|guard| OTHER_SYSTEM.is_match(guard));
         let built = listing.statements.iter().filter(is_built);
+        let files: BTreeSet<&String> = listing.statements.iter().map(|statement| &statement.file).collect();
         let rewritten = match self {
             Self::PkgConfig => rewrite::files(tree, &listing.templates, |_, template| {
                 let edited = PKG_CONFIG_PREFIX.replace_all(template, b"$before@CMAKE_INSTALL_PREFIX@$after");
                 PKG_CONFIG_LIBDIR.replace_all(&edited, b"$before/@CMAKE_INSTALL_LIBDIR@$after").into_owned()
             })?,
-            Self::Quotes => {
-                let files: BTreeSet<&String> = listing.statements.iter().map(|statement| &statement.file).collect();
-                rewrite::files(tree, files, |_, written| {
-                    UNQUOTED_LIST.replace_all(written, b"$before\"$list\"$after").into_owned()
-                })?
-            }
+            Self::Quotes => rewrite::files(tree, files, |_, written| {
+                UNQUOTED_LIST.replace_all(written, b"$before\"$list\"$after").into_owned()
+            })?,
+            Self::SdkVariables => rewrite::files(tree, files, |_, written| {
+                let answer = |found: &bytes::Captures<'_>| found.name("test").map_or("/usr", |_| "TRUE");
+                SDK_VARIABLE.replace_all(written, answer).into_owned()
+            })?,
             Self::Headers => install_rules::append_for_headers(tree, listing)?,
             Self::InstallRules => install_rules::append(tree, listing)?,
             Self::NativeCode => {
@@ -219,7 +234,7 @@ pub fn needed(
     };
     let has_wrong_template = installed.iter().any(|file| file.path.ends_with(".pc"))
         && Mend::PkgConfig.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
-    let lacks_headers = installed.iter().any(|file| file.kind == Kind::LinkerName)
+    let lacks_headers = installed.iter().any(|file| file.kind == Kind::LinkerName || file.path.ends_with(".a"))
         && !installed.iter().any(|file| file.path.contains("/include"))
         && Mend::Headers.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
     let is_astray = |file: &Installed| {
@@ -243,8 +258,9 @@ pub fn needed(
         Mend::Prefix => configured.prefix != "/usr" || installed.iter().any(is_beside_prefix),
         Mend::Lto => configured.compilations.iter().any(lacks_machine_code),
         Mend::Headers => lacks_headers,
-        // Only a failed configure shows it.
-        Mend::Quotes => false,
+        // Only a failed configure shows these.
+        Mend::Quotes | Mend::SdkVariables => false,
+        Mend::Analysers => commands.contains("__run_co_compile"),
         Mend::PkgConfig => has_wrong_template,
         Mend::InstallRules => configured.installed.is_empty(),
         Mend::NativeCode => flags::NATIVE.iter().any(|flag| commands.contains(flag)),

@@ -47,9 +47,21 @@ static NEEDLESS: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// Roundabout ways from what a project is to what it does, each with a shorter one.
+static DETOURS: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
+    [
+        (r"^\w+ (to|that|which) (provide|implement|offer)s? (an? |the )?", ""),
+        (r" (that|which) (allow|enable|help)s (\w+ ){1,2}?to ", " to "),
+        (r" (to|that|which) (allow|enable|support)s? (the|an?) ", " for "),
+    ]
+    .map(|(detour, shorter)| (pattern(detour), shorter))
+});
+
 /// A text that first sets the scene, and then comes to the project.
 static AFTER_BACKGROUND: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^(?:when|while|if|as|many|most) .*?[.;] (this (?:library|project|tool) .*)"));
+/// An end that waits for a noun or an object, as "the easy" does before "and efficient use".
+static UNFINISHED: LazyLock<Regex> = LazyLock::new(|| pattern(r" (the|an?|\w+ly) \w+$"));
 static LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(, \S+?)+,? (and|or) |^, (and|or) "));
 
 /// What a text's first sentence says that the project is.
@@ -72,16 +84,21 @@ fn ends_before<'a>(starts: &'a [&str], gist: &'a str) -> impl Iterator<Item = us
     ends.filter(|at| (LEAST..=WIDTH).contains(at))
 }
 
-/// The gist, without its praise and asides or its further clauses if it is too long with them.
+/// The gist, without its praise, asides and detours or its further clauses if it is too long with them.
 fn tightened(gist: String) -> String {
-    let gist = if gist.len() > WIDTH { NEEDLESS.replace_all(&gist, "").into_owned() } else { gist };
+    let ways = [(&*NEEDLESS, "")].into_iter().chain(DETOURS.iter().map(|(detour, shorter)| (detour, *shorter)));
+    let gist = ways.fold(gist, |gist, (long, short)| match gist.len() > WIDTH {
+        true => long.replace_all(&gist, short).into_owned(),
+        false => gist,
+    });
     // A comma between two adjectives, or in a list, starts no clause.
     let is_clause = |at: &usize| gist.len() > WIDTH && gist[..*at].contains(' ') && !LIST.is_match(&gist[*at..]);
     gist[..ends_before(&CLAUSE_STARTS, &gist).filter(is_clause).min().unwrap_or(gist.len())].to_owned()
 }
 
 fn cut(gist: &str) -> String {
-    let phrases = &gist[..ends_before(&PHRASE_STARTS, gist).max().unwrap_or(gist.len())];
+    let is_whole = |at: &usize| !(gist[*at..].starts_with(" and ") && UNFINISHED.is_match(&gist[..*at]));
+    let phrases = &gist[..ends_before(&PHRASE_STARTS, gist).filter(is_whole).max().unwrap_or(gist.len())];
     let line = text::wrap_paragraphs(phrases, WIDTH).into_iter().next().unwrap_or_default();
     let mut words: Vec<&str> = line.trim_end_matches([',', ':']).split(' ').collect();
     while words.len() > 1 && words.last().is_some_and(|word| LEADING_ON.contains(word)) {

@@ -51,7 +51,7 @@ fn headers_are_installed_where_nothing_is_compiled() {
     desk.sh("cd tongs-1.0; mv include/tongs.h Tongs.hpp; rmdir include");
     desk.write(
         "tongs-1.0/CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.16)\nset(NAME Tongs)\nproject(${NAME} CXX)\n",
+        "cmake_minimum_required(VERSION 3.16)\nset(NAME Tongs)\nproject(${NAME} CXX)\nadd_executable(example tongs.cpp)\n",
     );
     assert!(planned_files(&desk).contains("/usr/include/Tongs.hpp"));
 }
@@ -62,6 +62,54 @@ fn a_library_gets_the_header_of_its_name_and_no_other() {
     desk.write("tongs-1.0/include/private.h", "");
     let files = planned_files(&desk);
     assert!(files.contains("/usr/include/tongs.h") && !files.contains("private.h"), "{files}");
+}
+
+#[test]
+fn the_headers_that_a_library_offers_to_its_users_are_installed() {
+    let desk = tongs(
+        "target_include_directories(tongs PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include> PRIVATE own/include)",
+    );
+    desk.sh("cd tongs-1.0; mkdir -p core own/include; mv include core/; touch core/include/jaw.h own/include/rivet.h");
+    let files = planned_files(&desk);
+    assert!(files.contains("/usr/include/jaw.h") && !files.contains("rivet.h"), "{files}");
+
+    desk.sh("cd tongs-1.0; mv core/include grips; echo '#pragma once' > grips/jaw.h");
+    desk.write(
+        "tongs-1.0/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(tongs CXX)\nadd_library(tongs INTERFACE)\n\
+         target_sources(tongs INTERFACE ${PROJECT_SOURCE_DIR}/grips/jaw.h)\ntarget_include_directories(tongs INTERFACE .)\n",
+    );
+    assert!(planned_files(&desk).contains("/usr/include/grips"));
+}
+
+#[test]
+fn a_static_library_gets_its_header_too() {
+    let desk = tongs("install(TARGETS tongs)");
+    desk.replace("tongs-1.0/CMakeLists.txt", "tongs tongs.cpp", "tongs STATIC tongs.cpp");
+    let files = planned_files(&desk);
+    assert!(files.contains("libtongs.a") && files.contains("/usr/include/tongs.h"), "{files}");
+}
+
+#[test]
+fn a_part_that_is_turned_off_takes_its_dependencies_along() {
+    let desk = tongs(&format!(
+        "option(TONGS_VIEWER \"\" ON)\nif(TONGS_VIEWER)\nfind_package(ZLIB REQUIRED)\nfind_package(Unobtainium REQUIRED)\nendif()\n{INSTALL}"
+    ));
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("-DTONGS_VIEWER=OFF");
+    assert!(!desk.read("out/debian/control").contains("zlib"));
+}
+
+#[test]
+fn what_only_upstreams_developers_have_is_done_without() {
+    let desk = tongs(&format!(
+        "if(NOT DEFINED ENV{{VULKAN_SDK}})\nmessage(FATAL_ERROR \"Run the setup script first\")\nendif()\n\
+         if(NOT EXISTS $ENV{{VULKAN_SDK}}/include/stdio.h)\nmessage(FATAL_ERROR \"Incomplete\")\nendif()\n\
+         cmake_dependent_option(TONGS_SHINY \"\" ON UNIX OFF)\n\
+         set_target_properties(tongs PROPERTIES CXX_CLANG_TIDY \"clang-tidy;-checks=*\")\n{INSTALL}"
+    ));
+    let built = desk.gpack("build tongs-1.0 --out out --no-lint").exits(0);
+    built.says("-DCMAKE_PROJECT_INCLUDE=CMakeDependentOption");
+    assert_eq!(desk.read("out/debian/patches/series"), "gpack-analysers.patch\ngpack-sdk-variables.patch\n");
 }
 
 #[test]
@@ -115,6 +163,16 @@ fn the_readme_is_read_past_its_heading_and_its_news() {
         "    _|_ /\\ |\\| (_ _\\ __ a\n\nWhen numbers are hot, hands hurt. This library provides grips for them.\n",
     );
     desk.gpack("init tongs-1.0").exits(0).says("summary: grips for them\n");
+    for (readme, summary) in [
+        (
+            "Table of contents\n\nTongs is a library that allows any application to hold numbers that are hot.",
+            "library to hold numbers that are hot",
+        ),
+        ("Tongs is a holder of hot numbers for the easy and efficient everyday cooling.", "holder of hot numbers"),
+    ] {
+        desk.write("tongs-1.0/docs/README.md", readme);
+        desk.gpack("init tongs-1.0").exits(0).says(&format!("summary: {summary}\n"));
+    }
     desk.write("tongs-1.0/docs/README.md", "# Hot number holder\n\nThe manual is available here:\n");
     desk.gpack("init tongs-1.0").exits(0).says("summary: Hot number holder\n");
 }

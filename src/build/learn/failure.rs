@@ -7,7 +7,7 @@ use crate::cmake::listing::Place;
 use crate::cmake::options::truth;
 use crate::deps::{self, Lookup, Reached};
 use crate::profile::{Mend, Sought};
-use crate::recipe::{Define, Recipe, guess, optional};
+use crate::recipe::{Define, Recipe, guess, mend, optional};
 use crate::text;
 
 /// An error that names nothing is put down to one of this many searches before it.
@@ -148,6 +148,7 @@ impl Learner<'_> {
             || pointers::at_files(recipe, attempt, &culprits)
             || (error.contains("if given arguments")
                 && self.trial(recipe, ("quotes", error), |_, recipe| Ok(recipe.profile.mend.insert(Mend::Quotes)))?)
+            || self.trial(recipe, ("module", error), |_, recipe| Ok(pointers::at_command(recipe, error)))?
             || self.avoid_downloads(recipe, attempt, reached)?
         {
             return Ok(true);
@@ -181,6 +182,9 @@ impl Learner<'_> {
             || self.trial(recipe, ("location", error), |learner, recipe| {
                 learner.point_at_system(recipe, &told, places.first())
             })?
+            || (mend::SDK_VARIABLE.is_match(told.as_bytes())
+                && self
+                    .trial(recipe, ("sdk", error), |_, recipe| Ok(recipe.profile.mend.insert(Mend::SdkVariables)))?)
             || self.trial(recipe, ("version", error), |learner, recipe| Ok(learner.give_version(recipe, &places)))?
             || self.trial(recipe, ("git", error), |learner, recipe| Ok(learner.answer_for_git(recipe, &places)))?
             || places.first().map_or(Ok(false), |place| self.replace_absent(recipe, attempt, place))?

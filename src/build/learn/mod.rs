@@ -36,6 +36,12 @@ use crate::text;
 
 const RELOCATABLE_CODE: &str = "CMAKE_POSITION_INDEPENDENT_CODE";
 const SKIP_RUN_PATHS: &str = "CMAKE_SKIP_INSTALL_RPATH";
+/// The words of the switches that ask for what a mend takes away.
+const ASKED_BY: [(&[&str], Mend); 3] = [
+    (&["WERROR"], Mend::Werror),
+    (&["LTO", "INTERPROCEDURAL"], Mend::Lto),
+    (&["TIDY", "CPPCHECK", "CPPLINT", "IWYU"], Mend::Analysers),
+];
 
 /// All that one configure has left behind.
 pub struct Attempt {
@@ -173,8 +179,8 @@ impl<'a> Learner<'a> {
             &commands.inputs,
         )?);
         // A request for what a mend would take away is met or refused, and not undone.
-        for (word, mend) in [("WERROR", Mend::Werror), ("LTO", Mend::Lto), ("INTERPROCEDURAL", Mend::Lto)] {
-            if recipe.asks_for(word) {
+        for (words, mend) in ASKED_BY {
+            if words.iter().any(|word| recipe.asks_for(word)) {
                 recipe.profile.mend.remove(&mend);
             }
         }
@@ -218,9 +224,14 @@ impl<'a> Learner<'a> {
             has_added |= self.supplier.supply(recipe, &search)?;
         }
         if has_added
-            || unmet.iter().any(|search| self.avoid_library(recipe, &search.lookup))
+            || unmet.iter().any(|search| self.avoid_library(recipe, &search.lookup, &attempt.cache))
             || self.find_headers(recipe, reached, &headers)?
         {
+            return Ok(true);
+        }
+        let with_all = recipe.clone();
+        if self.supplier.withdraw(recipe, reached) {
+            self.before_trial = Some((with_all, None));
             return Ok(true);
         }
         reached.iter().filter(|search| search.is_met).try_for_each(|search| self.supplier.declare(recipe, search))?;
@@ -232,13 +243,16 @@ impl<'a> Learner<'a> {
     }
 
     /// Turns off the switch that leads to linking a library that no package has. Returns whether there is one.
-    fn avoid_library(&self, recipe: &mut Recipe, lookup: &Lookup) -> bool {
+    fn avoid_library(&self, recipe: &mut Recipe, lookup: &Lookup, cache: &BTreeMap<String, String>) -> bool {
         let (name, label) = (&lookup.names[0], recipe.target.label());
         let links_it = |command: &&Command| {
             let is_it = |word: &String| {
                 word.strip_prefix("-l") == Some(name) || (word == name && command.name.ends_with("link_libraries"))
             };
-            lookup.kind == Sought::Library && command.arguments.iter().any(is_it)
+            let holds = |(switch, value): &(&str, bool)| cache.get(*switch).and_then(|set| truth(set)) != Some(!value);
+            lookup.kind == Sought::Library
+                && command.arguments.iter().any(is_it)
+                && optional::switches(&command.guards, self.upstream.declared).iter().all(holds)
         };
         let reason = format!("it needs lib{name}, and gpack finds none in {label}");
         let commands = self.upstream.listing.statements.iter().map(|statement| &statement.command);
@@ -256,9 +270,15 @@ impl<'a> Learner<'a> {
                  `gpack deps` shows upstream's conditions, and `dependencies` in a profile names packages"
             );
         }
+        let is_added = |name: &String| {
+            let packages = table.0.get(name).and_then(|entry| recipe.target.pick(&entry.packages));
+            recipe.dependencies.iter().any(|dependency| Some(&dependency.packages) == packages)
+        };
         recipe.offered = optional::offered(self.upstream, table, &recipe.target)
             .into_iter()
-            .filter(|name| !is_met(name) && *name != recipe.name && recipe.profile.features.is_empty())
+            .filter(|name| {
+                !is_met(name) && !is_added(name) && *name != recipe.name && recipe.profile.features.is_empty()
+            })
             .collect();
         let is_absent = |search: &&Reached| {
             let is_namesake = |other: &Reached| other.is_met && other.lookup.names == search.lookup.names;

@@ -5,6 +5,19 @@ use crate::deps::{Lookup, Reached};
 use crate::profile::Sought;
 use crate::recipe::{Define, Recipe, Value};
 
+/// Commands of CMake's own modules that a bundled project often loads for its host, each with its module.
+const MODULES: [(&str, &str); 9] = [
+    ("check_c_compiler_flag", "CheckCCompilerFlag"),
+    ("check_cxx_compiler_flag", "CheckCXXCompilerFlag"),
+    ("check_cxx_source_compiles", "CheckCXXSourceCompiles"),
+    ("check_symbol_exists", "CheckSymbolExists"),
+    ("cmake_dependent_option", "CMakeDependentOption"),
+    ("configure_package_config_file", "CMakePackageConfigHelpers"),
+    ("cpack_add_", "CPackComponent"),
+    ("generate_export_header", "GenerateExportHeader"),
+    ("write_basic_package_version_file", "CMakePackageConfigHelpers"),
+];
+
 /// Returns whether the variable was free to be set.
 fn point(recipe: &mut Recipe, variable: &str, value: Value, reason: &str) -> bool {
     let define = Define { name: variable.to_owned(), value };
@@ -23,6 +36,14 @@ pub fn at_module<'a>(recipe: &mut Recipe, attempt: &Attempt, mut words: impl Ite
     };
     let reason = "upstream looks for a find module in the vendor's directory";
     words.find_map(directory).is_some_and(|found| point(recipe, "CMAKE_MODULE_PATH", Value::InLibdir(found), reason))
+}
+
+/// The module for a command that upstream uses without loading it. CMake takes a module's name here from 3.29.
+pub fn at_command(recipe: &mut Recipe, error: &str) -> bool {
+    let error = error.to_lowercase();
+    let found = MODULES.iter().find(|(command, _)| error.contains(&format!("unknown cmake command \"{command}")));
+    let reason = "upstream uses a command of that module without loading it";
+    found.is_some_and(|(_, module)| point(recipe, "CMAKE_PROJECT_INCLUDE", Value::Text((*module).to_owned()), reason))
 }
 
 /// Until a language is enabled, CMake does not know the CPU's library directory.

@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result};
 
 use crate::build::Order;
 use crate::cache::Context;
-use crate::cmake::listing::Listing;
+use crate::cmake::listing::{Listing, Place};
 use crate::deps::{self, Lookup, Provider, Providers, Reached, Table};
 use crate::distro::{Format, Target};
 use crate::profile::Sought;
@@ -22,6 +22,8 @@ pub struct Supplier<'a> {
     providers: Providers<'a>,
     /// The searches that have got something since the last configure, which may be all that they need.
     just_supplied: BTreeSet<(Sought, String)>,
+    /// The line of upstream's for whose search each set of packages was added.
+    origins: BTreeMap<Vec<String>, Place>,
 }
 
 impl<'a> Supplier<'a> {
@@ -35,6 +37,7 @@ impl<'a> Supplier<'a> {
             builder: recipe.target.builder()?,
             providers,
             just_supplied: BTreeSet::new(),
+            origins: BTreeMap::new(),
         })
     }
 
@@ -162,9 +165,29 @@ impl<'a> Supplier<'a> {
     /// Adds the first thing that may meet the search or one of its parts. Returns whether there was any.
     pub fn supply(&mut self, recipe: &mut Recipe, search: &Reached) -> Result<bool> {
         let key = (search.lookup.kind, search.lookup.names[0].clone());
+        let earlier = recipe.dependencies.len();
         let is_supplied = self.just_supplied.contains(&key) || self.add_next(recipe, search)?;
         self.just_supplied.extend(is_supplied.then_some(key));
+        let added = recipe.dependencies[earlier..].iter();
+        self.origins.extend(added.map(|dependency| (dependency.packages.clone(), search.lookup.place.clone())));
         Ok(is_supplied)
+    }
+
+    /// Takes out, once, what was added for a part of the project that has since been turned off. Returns whether there is any.
+    pub fn withdraw(&mut self, recipe: &mut Recipe, reached: &[Reached]) -> bool {
+        let made = || reached.iter().flat_map(|search| [search].into_iter().chain(&search.parts));
+        let is_left_behind = |dependency: &Dependency, origin: &Place| {
+            let is_for_it = |Reached { lookup, .. }: &Reached| {
+                lookup.place == *origin || dependency.sought.iter().any(|name| lookup.names.contains(name))
+            };
+            *origin != Place::default() && !made().any(is_for_it)
+        };
+        let before = recipe.dependencies.len();
+        recipe.dependencies.retain(|dependency| {
+            let origin = self.origins.remove(&dependency.packages);
+            !origin.is_some_and(|origin| is_left_behind(dependency, &origin))
+        });
+        recipe.dependencies.len() < before
     }
 
     fn add_next(&mut self, recipe: &mut Recipe, search: &Reached) -> Result<bool> {
