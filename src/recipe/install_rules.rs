@@ -13,7 +13,7 @@ use crate::patch::Tree;
 use crate::text;
 
 const INCLUDE: &str = "include/";
-const HEADERS: [&str; 5] = ["h", "hh", "hpp", "cuh", "inl"];
+const HEADERS: [&str; 8] = ["h", "hh", "hpp", "hxx", "cuh", "inl", "ipp", "tpp"];
 const NAME_SIGNS: &str = "_.+-";
 const NAME_VARIABLES: [&str; 2] = ["${PROJECT_NAME}", "${CMAKE_PROJECT_NAME}"];
 
@@ -134,6 +134,12 @@ pub fn append_for_headers(tree: &Tree, listing: &Listing) -> Result<Rewritten> {
     appended(tree, &top, &namesake_headers(tree, &top, &project, &homes, &[])?)
 }
 
+/// Whether all that upstream compiles is for tests and examples.
+fn compiles_nothing(listing: &Listing) -> bool {
+    let is_example = |name: &str| name.split(['_', '-']).any(|word| dispensable(word).is_some());
+    listing.products().all(|product| is_example(&product.command.arguments[0]))
+}
+
 fn public_headers(tree: &Tree, listing: &Listing, project: &str, top: &str) -> Result<String> {
     let homes = homes(listing, project, top);
     let is_for_headers = |home: &&str| {
@@ -144,7 +150,9 @@ fn public_headers(tree: &Tree, listing: &Listing, project: &str, top: &str) -> R
         return Ok(directory_rule(home));
     }
     let loose = [String::new(), "src/".to_owned(), format!("{project}/")];
-    let named = namesake_headers(tree, top, project, &homes, &loose)?;
+    // Beside sources, a directory of the project's name has its private headers too.
+    let whole = if compiles_nothing(listing) { [&homes[..], &loose[..2]].concat() } else { homes.clone() };
+    let named = namesake_headers(tree, top, project, &whole, &loose)?;
     Ok(if named.is_empty() { listed_headers(listing, project, top, &homes) } else { named })
 }
 
@@ -156,9 +164,7 @@ pub fn append(tree: &Tree, listing: &Listing) -> Result<Rewritten> {
     let targets = [libraries.clone(), namesakes(listing, "add_executable", &project)].concat();
     let mut rules: String =
         targets.iter().map(|name| format!("if(TARGET {name})\n  install(TARGETS {name})\nendif()\n")).collect();
-    let is_example =
-        |product: &Statement| product.command.arguments[0].split(['_', '-']).any(|word| dispensable(word).is_some());
-    if !libraries.is_empty() || (targets.is_empty() && listing.products().all(is_example)) {
+    if !libraries.is_empty() || (targets.is_empty() && compiles_nothing(listing)) {
         rules += &public_headers(tree, listing, &project, &top)?;
     }
     appended(tree, &top, &rules)

@@ -67,7 +67,9 @@ impl Release {
 
 impl Fetched {
     fn version(&self, listing: &Listing, upstream: &Upstream) -> Option<String> {
-        let stated = || version::declared(listing, upstream).or(self.guessed.clone());
+        let implied =
+            || version::implied(listing, &self.tree, upstream).filter(|_| upstream.build_number_option.is_none());
+        let stated = || version::declared(listing, upstream).or(self.guessed.clone()).or_else(implied);
         match self.revision.as_ref().and_then(|revision| revision.version.clone()) {
             Some(suffix) if suffix.starts_with('+') => {
                 Some(stated().map_or(format!("0~{}", &suffix[1..]), |base| base + &suffix))

@@ -1,5 +1,6 @@
 //! Turns tags and file names into package versions that sort in release order.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
@@ -7,6 +8,7 @@ use regex::Regex;
 
 use crate::cmake::listing::Listing;
 use crate::profile::Upstream;
+use crate::text;
 
 static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^[0-9][0-9A-Za-z.+~]*$").expect("a valid pattern"));
 static PRERELEASE: LazyLock<Regex> =
@@ -72,4 +74,17 @@ pub fn declared(listing: &Listing, upstream: &Upstream) -> Option<String> {
         )
     });
     from_tag(&stated?, upstream)
+}
+
+/// The version in variables of the project's name, or in a file that holds nothing else.
+pub fn implied(listing: &Listing, tree: &Path, upstream: &Upstream) -> Option<String> {
+    let (constants, project) = (listing.constants(), listing.commands("project").next()?.command.arguments.first()?);
+    let value = |ending: &&str| {
+        let wanted = text::letters(&format!("{project}VERSION{ending}"));
+        constants.iter().find(|(name, _)| text::letters(name) == wanted).map(|(_, value)| *value)
+    };
+    let parts: Vec<&str> = ["MAJOR", "MINOR", "PATCH"].iter().map_while(value).collect();
+    let files = ["VERSION", "VERSION.txt", "version.txt"].map(|name| text::read_unless_link(&tree.join(name)));
+    let mut stated = [value(&"").map(str::to_owned), Some(parts.join("."))].into_iter().chain(files).flatten();
+    stated.find_map(|stated| from_tag(stated.trim(), upstream).filter(|version| version.contains('.')))
 }

@@ -54,6 +54,8 @@ fn headers_are_installed_where_nothing_is_compiled() {
         "cmake_minimum_required(VERSION 3.16)\nset(NAME Tongs)\nproject(${NAME} CXX)\nadd_executable(example tongs.cpp)\n",
     );
     assert!(planned_files(&desk).contains("/usr/include/Tongs.hpp"));
+    desk.sh("cd tongs-1.0; mkdir -p src/tongs; mv Tongs.hpp src/tongs/jaw.hxx");
+    assert!(planned_files(&desk).contains("\"/usr/include/tongs\""));
 }
 
 #[test]
@@ -110,6 +112,14 @@ fn what_only_upstreams_developers_have_is_done_without() {
     let built = desk.gpack("build tongs-1.0 --out out --no-lint").exits(0);
     built.says("-DCMAKE_PROJECT_INCLUDE=CMakeDependentOption");
     assert_eq!(desk.read("out/debian/patches/series"), "gpack-analysers.patch\ngpack-sdk-variables.patch\n");
+}
+
+#[test]
+fn a_package_found_in_one_directory_can_be_linked_in_another() {
+    let desk =
+        tongs(&format!("add_subdirectory(external)\ntarget_link_libraries(tongs PRIVATE ZLIB::ZLIB)\n{INSTALL}"));
+    desk.write("tongs-1.0/external/CMakeLists.txt", "find_package(ZLIB REQUIRED)\n");
+    desk.gpack("plan tongs-1.0").exits(0).says("-DCMAKE_FIND_PACKAGE_TARGETS_GLOBAL=ON");
 }
 
 #[test]

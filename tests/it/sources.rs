@@ -144,6 +144,10 @@ fn what_is_unknown_is_asked_for_and_not_invented() {
     desk.replace("kiln/CMakeLists.txt", "VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}", "SOVERSION 1");
     desk.sh("find kiln -type f -exec touch -d 2026-05-06T12:00Z {} +");
     desk.kiln("plan", "--without zip").exits(0).says("so it is 0~20260506 after its newest file");
+    desk.write("kiln/VERSION", "\u{feff}3.1.4\r\n");
+    desk.kiln("plan", "--without zip").exits(0).says("kiln 3.1.4-1");
+    desk.append("kiln/CMakeLists.txt", "set(Kiln_VERSION_MAJOR 2)\nset(Kiln_VERSION_MINOR 7)\n");
+    desk.kiln("plan", "--without zip").exits(0).says("kiln 2.7-1");
     desk.append("profiles/kiln.yaml", "upstream: {build-number-option: KILN_BUILD}\n");
     desk.kiln("plan", "").exits(2).says("--upstream-version");
     desk.gpack("plan lama.cpp").exits(2).says("did you mean `llama.cpp`");

@@ -29,7 +29,7 @@ const PYTHON_MODULE: (Sought, &str) = (Sought::PythonModule, r"No module named '
 const OF_COMPILE: [(Sought, &str); 5] = [
     (Sought::Header, r"fatal error: '?([\w./+-]+)(?:: No such file|' file not found)"),
     (Sought::Library, r"cannot find -l([\w.+-]+)"),
-    (Sought::Program, r"(?m)(?:^|: \W?)([a-z][\w+-]+)\W?:? (?:command )?not found"),
+    (Sought::Program, r"(?m)(?:^|: \W?)(?:/usr/bin/)?([a-z][\w+-]+)\W?:? (?:command )?not found"),
     (Sought::Program, r"env: \W?([a-z][\w+-]+)\W?: No such file"),
     PYTHON_MODULE,
 ];

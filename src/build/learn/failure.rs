@@ -145,6 +145,7 @@ impl Learner<'_> {
             || recipe.drop_old_gpus(error)
             || pointers::at_module(recipe, attempt, words(error))
             || pointers::at_packages(recipe, attempt, error)
+            || pointers::at_target(recipe, attempt, error)
             || pointers::at_files(recipe, attempt, &culprits)
             || (error.contains("if given arguments")
                 && self.trial(recipe, ("quotes", error), |_, recipe| Ok(recipe.profile.mend.insert(Mend::Quotes)))?)

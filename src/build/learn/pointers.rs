@@ -1,6 +1,7 @@
 //! Shows CMake what the root has, where upstream's search would not find it.
 
 use super::Attempt;
+use crate::cmake::trace::Call;
 use crate::deps::{Lookup, Reached};
 use crate::profile::Sought;
 use crate::recipe::{Define, Recipe, Value};
@@ -44,6 +45,18 @@ pub fn at_command(recipe: &mut Recipe, error: &str) -> bool {
     let found = MODULES.iter().find(|(command, _)| error.contains(&format!("unknown cmake command \"{command}")));
     let reason = "upstream uses a command of that module without loading it";
     found.is_some_and(|(_, module)| point(recipe, "CMAKE_PROJECT_INCLUDE", Value::Text((*module).to_owned()), reason))
+}
+
+/// A package's targets are known only in the directory that has looked for it, unlike those of a bundled copy.
+pub fn at_target(recipe: &mut Recipe, attempt: &Attempt, error: &str) -> bool {
+    let is_missed = |call: &Call| {
+        call.name == "add_library"
+            && call.arguments.iter().any(|word| word == "IMPORTED")
+            && error.contains(&format!(" {} but the target was not found", call.arguments[0]))
+    };
+    let reason = "upstream uses a package outside the directory that looks for it";
+    attempt.calls.iter().any(is_missed)
+        && point(recipe, "CMAKE_FIND_PACKAGE_TARGETS_GLOBAL", Value::Text("ON".to_owned()), reason)
 }
 
 /// Until a language is enabled, CMake does not know the CPU's library directory.
