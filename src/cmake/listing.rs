@@ -22,7 +22,7 @@ const MAX_NESTING: usize = 64;
 
 static DISPENSABLE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r"(?i)^((unit|g|google)_?)?(tests?|testing|test_?suite|mock|examples?|samples?|demos?|bench(marks?)?|docs?)$",
+        r"(?i)^((unit|g|google)_?)?(tests?|testing|test_?suite|mock|examples?|samples?|demos?|tutorials?|bench(marks?)?|docs?)$",
     )
     .expect("a valid pattern")
 });
