@@ -99,6 +99,8 @@ fn a_part_that_is_turned_off_takes_its_dependencies_along() {
     ));
     desk.gpack("emit tongs-1.0 --out out").exits(0).says("-DTONGS_VIEWER=OFF");
     assert!(!desk.read("out/debian/control").contains("zlib"));
+    desk.append("tongs-1.0/tongs.cpp", "#include <zlib.h>\n");
+    desk.gpack("plan tongs-1.0").exits(0).says("zlib1g-dev");
 }
 
 #[test]
