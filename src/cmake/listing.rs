@@ -36,6 +36,11 @@ pub fn dispensable(path: &str) -> Option<&str> {
     ends.map(|end| &path[..end]).find(|directory| DISPENSABLE.is_match(text::base_name(directory)))
 }
 
+/// The word in a target's name that marks it as a test, an example or documentation.
+pub fn dispensable_word(name: &str) -> Option<&str> {
+    name.split(['_', '-']).find(|word| dispensable(word).is_some())
+}
+
 #[derive(Clone, Debug)]
 pub struct Statement {
     pub file: String,

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::guess;
 use super::rewrite::{self, Rewritten};
-use crate::cmake::listing::{LISTS, Listing, Statement, dispensable};
+use crate::cmake::listing::{LISTS, Listing, Statement, dispensable, dispensable_word};
 use crate::patch::Tree;
 use crate::text;
 
@@ -30,7 +30,7 @@ pub fn is_namesake(target: &str, project: &str) -> bool {
     text::is_plain(target, NAME_SIGNS)
         && !project.is_empty()
         && text::letters(target).starts_with(&text::letters(project))
-        && target.split(['_', '-']).all(|word| dispensable(word).is_none())
+        && dispensable_word(target).is_none()
 }
 
 /// The commands of that kind, outside of tests and examples, whose target's name starts with the project's.
@@ -136,8 +136,7 @@ pub fn append_for_headers(tree: &Tree, listing: &Listing) -> Result<Rewritten> {
 
 /// Whether all that upstream compiles is for tests and examples.
 fn compiles_nothing(listing: &Listing) -> bool {
-    let is_example = |name: &str| name.split(['_', '-']).any(|word| dispensable(word).is_some());
-    listing.products().all(|product| is_example(&product.command.arguments[0]))
+    listing.products().all(|product| dispensable_word(&product.command.arguments[0]).is_some())
 }
 
 fn public_headers(tree: &Tree, listing: &Listing, project: &str, top: &str) -> Result<String> {

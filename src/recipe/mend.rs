@@ -184,16 +184,16 @@ impl Mend {
         let is_built =
             |statement: &&Statement| !statement.command.guards.iter().any(|guard| OTHER_SYSTEM.is_match(guard));
         let built = listing.statements.iter().filter(is_built);
-        let files: BTreeSet<&String> = listing.statements.iter().map(|statement| &statement.file).collect();
+        let files = || listing.statements.iter().map(|statement| &statement.file).collect::<BTreeSet<_>>();
         let rewritten = match self {
             Self::PkgConfig => rewrite::files(tree, &listing.templates, |_, template| {
                 let edited = PKG_CONFIG_PREFIX.replace_all(template, b"$before@CMAKE_INSTALL_PREFIX@$after");
                 PKG_CONFIG_LIBDIR.replace_all(&edited, b"$before/@CMAKE_INSTALL_LIBDIR@$after").into_owned()
             })?,
-            Self::Quotes => rewrite::files(tree, files, |_, written| {
+            Self::Quotes => rewrite::files(tree, files(), |_, written| {
                 UNQUOTED_LIST.replace_all(written, b"$before\"$list\"$after").into_owned()
             })?,
-            Self::SdkVariables => rewrite::files(tree, files, |_, written| {
+            Self::SdkVariables => rewrite::files(tree, files(), |_, written| {
                 let answer = |found: &bytes::Captures<'_>| found.name("test").map_or("/usr", |_| "TRUE");
                 SDK_VARIABLE.replace_all(written, answer).into_owned()
             })?,

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::unincluded;
-use crate::cmake::listing::{LISTS, dispensable};
+use crate::cmake::listing::{LISTS, dispensable, dispensable_word};
 use crate::deps::Reached;
 use crate::profile::{Language, Sought};
 use crate::recipe::Recipe;
@@ -123,8 +123,7 @@ pub fn of_compile(output: &str, tree: &Path, known: &Lessons, recipe: &Recipe) -
         let directory = dispensable(made).filter(|directory| tree.join(directory).join(LISTS).is_file());
         let object = made.split_once("CMakeFiles/").and_then(|(_, rest)| rest.split_once(".dir/"));
         // A program that does not link is mostly named as its target is.
-        let mut words = text::base_name(made).split(['_', '-']);
-        let linked = words.find(|word| !made.contains('.') && dispensable(word).is_some());
+        let linked = dispensable_word(text::base_name(made)).filter(|_| !made.contains('.'));
         let linked = linked.map(|word| (text::base_name(made), word));
         match (directory, object.or(linked).filter(is_dispensable)) {
             (Some(directory), _) => drop(lessons.edits.subdirectories.entry(directory.to_owned()).or_default()),

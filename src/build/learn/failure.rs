@@ -4,7 +4,6 @@ use anyhow::Result;
 
 use super::{Attempt, Learner, complaints, pointers, suspects};
 use crate::cmake::listing::Place;
-use crate::cmake::options::truth;
 use crate::deps::{self, Lookup, Reached};
 use crate::profile::{Mend, Sought};
 use crate::recipe::{Define, Recipe, guess, mend, optional};
@@ -262,7 +261,7 @@ impl Learner<'_> {
         }
         let declared = self.upstream.declared;
         let named = words(error).filter(|word| declared.get(*word).is_some_and(|option| option.kind == "BOOL"));
-        let named = named.filter_map(|switch| Some((switch, truth(attempt.cache.get(switch)?)?)));
+        let named = named.filter_map(|switch| Some((switch, attempt.switch(switch)?)));
         let guards = self.upstream.listing.guards_of(&Vec::from_iter(places.iter().rev().cloned()));
         let leading = optional::switches(&guards, declared).into_iter().rev();
         for (switch, value) in named.chain(leading) {

@@ -74,6 +74,11 @@ pub struct Learner<'a> {
 }
 
 impl Attempt {
+    /// Whether a switch was on or off, if it was either.
+    fn switch(&self, name: &str) -> Option<bool> {
+        truth(self.cache.get(name)?)
+    }
+
     /// Whether the root has a file in one of the directories for libraries and their descriptions.
     fn has_library_file(&self, target: &Target, name: &str) -> bool {
         let directories = [&format!("/usr/lib/{}", target.cpu.triplet()), &target.libdir(), "/usr/lib", "/usr/share"];
@@ -110,7 +115,7 @@ impl<'a> Learner<'a> {
         self.supplier.begin_round(recipe, &attempt.cache);
         let has_module = |name: &str| attempt.has_library_file(&recipe.target, &format!("pkgconfig/{name}.pc"));
         let reached = deps::reached(&attempt.calls, &attempt.cache, &has_module, self.upstream.listing, recipe.llvm);
-        let has_added = self.add_wanted(recipe, &reached, &attempt.cache)?;
+        let has_added = self.add_wanted(recipe, &reached, attempt)?;
         match (&attempt.configured, error) {
             (Ok(configured), _) => Ok(has_added
                 || self.avoid_downloads(recipe, attempt, &reached)?
@@ -120,17 +125,12 @@ impl<'a> Learner<'a> {
     }
 
     /// Adds what is required, and optional things that are asked for: by the user, by a switch of upstream's that is on, or by gpack.
-    fn add_wanted(
-        &mut self,
-        recipe: &mut Recipe,
-        reached: &[Reached],
-        cache: &BTreeMap<String, String>,
-    ) -> Result<bool> {
+    fn add_wanted(&mut self, recipe: &mut Recipe, reached: &[Reached], attempt: &Attempt) -> Result<bool> {
         let always = guess::always_wanted()?;
         let mut has_added = false;
         for search in reached.iter().filter(|search| !search.is_met) {
             let name = self.supplier.table.feature_name(&search.lookup);
-            let is_on = |switch: &str| cache.get(switch).is_some_and(|value| truth(value) == Some(true));
+            let is_on = |switch: &str| attempt.switch(switch) == Some(true);
             let guarding = optional::switches(&search.lookup.guards, self.upstream.declared);
             let chosen = guarding.iter().map(|(switch, _)| *switch).filter(|switch| recipe.is_chosen(switch));
             let declared = self.upstream.declared.keys().map(String::as_str);
@@ -224,7 +224,7 @@ impl<'a> Learner<'a> {
             has_added |= self.supplier.supply(recipe, &search)?;
         }
         if has_added
-            || unmet.iter().any(|search| self.avoid_library(recipe, &search.lookup, &attempt.cache))
+            || unmet.iter().any(|search| self.avoid_library(recipe, &search.lookup, attempt))
             || self.find_headers(recipe, reached, &headers)?
         {
             return Ok(true);
@@ -243,13 +243,13 @@ impl<'a> Learner<'a> {
     }
 
     /// Turns off the switch that leads to linking a library that no package has. Returns whether there is one.
-    fn avoid_library(&self, recipe: &mut Recipe, lookup: &Lookup, cache: &BTreeMap<String, String>) -> bool {
+    fn avoid_library(&self, recipe: &mut Recipe, lookup: &Lookup, attempt: &Attempt) -> bool {
         let (name, label) = (&lookup.names[0], recipe.target.label());
         let links_it = |command: &&Command| {
             let is_it = |word: &String| {
                 word.strip_prefix("-l") == Some(name) || (word == name && command.name.ends_with("link_libraries"))
             };
-            let holds = |(switch, value): &(&str, bool)| cache.get(*switch).and_then(|set| truth(set)) != Some(!value);
+            let holds = |(switch, value): &(&str, bool)| attempt.switch(switch) != Some(!value);
             lookup.kind == Sought::Library
                 && command.arguments.iter().any(is_it)
                 && optional::switches(&command.guards, self.upstream.declared).iter().all(holds)

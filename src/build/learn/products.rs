@@ -8,7 +8,6 @@ use regex::Regex;
 use super::{Attempt, Learner, failure};
 use crate::cmake::fileapi::Configured;
 use crate::cmake::listing::{Statement, dispensable};
-use crate::cmake::options::truth;
 use crate::deps::Reached;
 use crate::installed::Kind;
 use crate::recipe::{Define, Recipe, edits, install_rules, optional};
@@ -137,7 +136,7 @@ impl Learner<'_> {
             *recipe = before;
             return true;
         }
-        let is_off = |switch: &str| attempt.cache.get(switch).is_some_and(|value| truth(value) == Some(false));
+        let is_off = |switch: &str| attempt.switch(switch) == Some(false);
         let lacking: Vec<Product> =
             [Product::Library, Product::Program].into_iter().filter(|product| !product.is_in(configured)).collect();
         for Statement { command, .. } in self.upstream.listing.products() {
