@@ -16,8 +16,14 @@ pub const INDEX_LIFETIME: Duration = Duration::from_hours(6);
 /// A file for what is worked out from the indexes, which an update removes.
 pub const DIGEST: &str = "digest";
 
-/// The host's hooks would act on the host's own apt state.
-const SETTINGS: &str = "#clear APT::Update;\nAcquire::GzipIndexes \"false\";\nAPT::Sandbox::User \"root\";\nAPT::Update::Error-Mode \"any\";\n";
+/// The host's hooks would act on the host's own apt state. Containers turn apt's cache off, which costs seconds at each use.
+const SETTINGS: &str = r#"#clear APT::Update;
+Acquire::GzipIndexes "false";
+APT::Sandbox::User "root";
+APT::Update::Error-Mode "any";
+Dir::Cache::pkgcache "pkgcache.bin";
+Dir::Cache::srcpkgcache "srcpkgcache.bin";
+"#;
 
 pub struct Apt {
     state: Held,

@@ -16,7 +16,8 @@ use crate::files::{self, Content};
 const DEFAULT_LIMIT: &str = "40 GiB";
 /// Measuring takes seconds, so a build does it no more often than this.
 const INTERVAL: Duration = Duration::from_hours(1);
-const STAMP: &str = "measured";
+/// Touched at each measuring.
+pub const STAMP: &str = "measured";
 
 /// What can be made again. The receipts of uploads cannot, and are in no such area.
 const AREAS: [(&str, &str); 7] = [

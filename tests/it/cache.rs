@@ -31,18 +31,20 @@ fn the_least_recently_used_entries_go_first_and_receipts_stay() {
 #[test]
 fn a_changed_patch_option_or_header_is_never_served_from_the_cache() {
     let desk = Desk::new();
-    desk.replace("profiles/kiln.yaml", "name: kiln", "name: fickle-kiln");
     desk.append("kiln/include/kiln.h", "#define OF_HEADER \"h1\"\n");
     desk.append("kiln/src/kiln.c", "const char *marks(void) { return \"marks:\" OF_HEADER OF_OPTION\n\"p0\"; }\n");
     desk.append("kiln/CMakeLists.txt", "target_compile_definitions(kiln PRIVATE OF_OPTION=\"${MARK}\")\n");
     let marks = |patched: &str, option: &str| {
         desk.sh(&format!("rm -rf edited p; cp -r kiln edited; sed -i 's/\"p0\"/\"{patched}\"/' edited/src/kiln.c; diff -u kiln/src/kiln.c edited/src/kiln.c > mark.patch || true"));
-        desk.kiln("build", &format!("--without zip,net --no-lint --patch mark.patch -D MARK={option} --out out"))
-            .exits(0);
+        let choices = format!("--without zip,net --no-lint --patch mark.patch -D MARK={option}");
+        let mut build = desk.gpack_command(&format!("build profiles/kiln.yaml --source kiln {choices} --out out"));
+        // The changelog's date would otherwise tell each build from the last.
+        run(build.env("SOURCE_DATE_EPOCH", "1790000000")).exits(0);
         desk.sh("dpkg-deb --fsys-tarfile out/libkiln1_*.deb | grep -ao 'marks:......'")
     };
     assert_eq!(marks("p1", "o1"), "marks:h1o1p1\n");
     assert_eq!(marks("p2", "o1"), "marks:h1o1p2\n");
+    assert_eq!(marks("p2", "o2"), "marks:h1o2p2\n");
     desk.replace("kiln/include/kiln.h", "\"h1\"", "\"h2\"");
     assert_eq!(marks("p2", "o2"), "marks:h2o2p2\n");
 }

@@ -5,17 +5,10 @@ use std::net::TcpListener;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use crate::support::{Desk, cache, run};
+use crate::support::{Desk, cache_sharing, run};
 
 const LIGHT: &str = "--without zip,net --no-lint";
 const EDIT: &str = "# Edited by hand.\n";
-
-/// A name of its own, so that no other test waits for this one's work directory.
-fn desk_for(name: &str) -> Desk {
-    let desk = Desk::new();
-    desk.replace("profiles/kiln.yaml", "name: kiln", &format!("name: {name}"));
-    desk
-}
 
 /// Whether any process, this one included, has a mount whose source holds `text`.
 fn is_mounted_anywhere(text: &str) -> bool {
@@ -26,7 +19,7 @@ fn is_mounted_anywhere(text: &str) -> bool {
 
 #[test]
 fn a_build_killed_in_each_phase_leaves_no_process_or_mount_and_keeps_an_edit() {
-    let desk = desk_for("doomed-kiln");
+    let desk = Desk::new();
     desk.kiln("emit", &format!("{LIGHT} --out out")).exits(0);
     desk.append("out/debian/rules", EDIT);
     let phases = [
@@ -48,7 +41,7 @@ fn a_build_killed_in_each_phase_leaves_no_process_or_mount_and_keeps_an_edit() {
         build.kill().unwrap();
         build.wait().unwrap();
         let deadline = Instant::now() + Duration::from_secs(20);
-        while is_mounted_anywhere("/doomed-kiln-debian") {
+        while is_mounted_anywhere(desk.cache.path().file_name().unwrap().to_str().unwrap()) {
             assert!(Instant::now() < deadline, "a sandbox outlives a kill in `{phase}`");
             std::thread::sleep(Duration::from_millis(50));
         }
@@ -60,13 +53,13 @@ fn a_build_killed_in_each_phase_leaves_no_process_or_mount_and_keeps_an_edit() {
 
 #[test]
 fn a_full_disk_is_named_and_costs_no_edit() {
-    let desk = desk_for("cramped-kiln");
+    let desk = Desk::new();
     // The roots are made before the namespace, in which mmdebstrap could not work.
     desk.kiln("emit", &format!("{LIGHT} --out first")).exits(0);
     desk.write(
         "cramped.sh",
         format!(
-            r#"work=$GPACK_CACHE/work/cramped-kiln-debian-trixie
+            r#"work=$GPACK_CACHE/work/kiln-debian-trixie
             build() {{ "$1" build profiles/kiln.yaml --source kiln {LIGHT} --out out "${{@:2}}" 2>&1 || echo "exit $?"; }}
             mkdir out; mount -t tmpfs -o size=8m none out; cp -r first/. out; echo -n '{EDIT}' >> out/debian/rules
             cat /dev/zero > out/filler 2>/dev/null || build "$1" -D CMAKE_VERBOSE_MAKEFILE=ON
@@ -83,7 +76,7 @@ fn a_full_disk_is_named_and_costs_no_edit() {
 
 #[test]
 fn a_mirror_that_is_cut_off_leaves_no_half_made_root() {
-    let desk = desk_for("lonely-kiln");
+    let desk = Desk::new();
     desk.kiln("plan", LIGHT).exits(0);
     // A relation that no cached root was made for.
     let stamp = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
@@ -105,9 +98,9 @@ fn a_mirror_that_is_cut_off_leaves_no_half_made_root() {
 
 #[test]
 fn two_builds_at_once_and_a_cold_one_elsewhere_give_the_same_bytes() {
-    let desk = desk_for("twin-kiln");
-    desk.sh("mv kiln twin-kiln-1.2.0; tar -czf twin-kiln-1.2.0.tar.gz twin-kiln-1.2.0");
-    let arguments = |out: &str| format!("build profiles/kiln.yaml --source twin-kiln-1.2.0.tar.gz {LIGHT} --out {out}");
+    let desk = Desk::new();
+    desk.sh("mv kiln kiln-1.2.0; tar -czf kiln-1.2.0.tar.gz kiln-1.2.0");
+    let arguments = |out: &str| format!("build profiles/kiln.yaml --source kiln-1.2.0.tar.gz {LIGHT} --out {out}");
     std::thread::scope(|scope| {
         for out in ["one", "two"] {
             scope.spawn(|| desk.gpack(&arguments(out)).exits(0));
@@ -115,12 +108,11 @@ fn two_builds_at_once_and_a_cold_one_elsewhere_give_the_same_bytes() {
     });
     // Another cache, with nothing in it but the roots, that shares compiled objects through a directory.
     let elsewhere = |name: &str| {
-        let other = tempfile::tempdir_in(cache()).unwrap();
-        std::os::unix::fs::symlink(cache().join("roots"), other.path().join("roots")).unwrap();
+        let other = cache_sharing(&["roots"]);
         let shared = format!("file:{}", desk.path("shared").display());
         run(desk.gpack_command(&arguments(name)).env("GPACK_CACHE", other.path()).env("CCACHE_REMOTE_STORAGE", shared))
             .exits(0);
-        desk.sh("find shared/twin-kiln -type f -printf '%i %p\\n' | sort")
+        desk.sh("find shared/kiln -type f -printf '%i %p\\n' | sort")
     };
     let (filled, used) = (elsewhere("cold"), elsewhere("served"));
     // Only CMake's own test compile, whose name is random, is stored a second time.
@@ -134,7 +126,7 @@ fn two_builds_at_once_and_a_cold_one_elsewhere_give_the_same_bytes() {
 
 #[test]
 fn a_build_that_writes_outside_its_tree_gets_nowhere() {
-    let desk = desk_for("rude-kiln");
+    let desk = Desk::new();
     let home = desk.path("").display().to_string();
     desk.write(
         "kiln/rude.sh",

@@ -28,8 +28,6 @@ fn upstreams_code_reaches_neither_the_home_directory_nor_the_network() {
 #[test]
 fn an_interrupted_or_killed_build_leaves_nothing_running_and_the_next_one_succeeds() {
     let desk = Desk::new();
-    // A name of its own, so that no other test waits for this one's work directory.
-    desk.replace("profiles/kiln.yaml", "name: kiln", "name: slow-kiln");
     let original = desk.read("kiln/CMakeLists.txt");
     let marker = format!("600.{}", std::process::id());
     desk.append("kiln/CMakeLists.txt", &format!("add_custom_target(slow ALL sleep {marker})\n"));

@@ -1,9 +1,11 @@
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gpack::cache::Context;
 use gpack::distro::Target;
+use gpack::housekeeping;
 pub use gpack::report::Silent;
 use gpack::root::{Isolation, Root, Sandbox, Trial};
 use proptest::test_runner::{Config, RngSeed};
@@ -63,20 +65,39 @@ pub fn column(array: &Value, field: &str) -> Vec<String> {
     array.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap().to_owned()).collect()
 }
 
+/// A cache that has only these areas in common with other tests, so that none waits for another's work directory.
+pub fn cache_sharing(areas: &[&str]) -> TempDir {
+    fs::create_dir_all(cache()).unwrap();
+    let own = tempfile::tempdir_in(cache()).unwrap();
+    for area in areas {
+        fs::create_dir_all(cache().join(area)).unwrap();
+        symlink(cache().join(area), own.path().join(area)).unwrap();
+    }
+    // Otherwise the first build would measure all the roots, and might evict one that is in use.
+    fs::write(own.path().join(housekeeping::STAMP), "").unwrap();
+    own
+}
+
 /// A scratch directory with the fixtures in it.
-pub struct Desk(TempDir);
+pub struct Desk {
+    directory: TempDir,
+    pub cache: TempDir,
+}
 
 impl Desk {
     pub fn new() -> Self {
         // Paths with spaces and accents have to work everywhere.
-        let desk = Self(tempfile::Builder::new().prefix("bureau é ").tempdir().unwrap());
+        let desk = Self {
+            directory: tempfile::Builder::new().prefix("bureau é ").tempdir().unwrap(),
+            cache: cache_sharing(&["roots", "archives", "ccache"]),
+        };
         run(Command::new("cp").arg("-r").arg(repository().join("tests/fixtures/.")).arg(desk.path(""))).exits(0);
         desk.sh("mkdir forge/third_party && cp -r kiln forge/third_party/ && cp kiln/LICENSE forge/");
         desk
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.directory.path().join(name)
     }
 
     #[track_caller]
@@ -102,7 +123,7 @@ impl Desk {
 
     fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.path("")).env("HOME", self.path("")).env("GPACK_CACHE", cache());
+        command.current_dir(self.path("")).env("HOME", self.path("")).env("GPACK_CACHE", self.cache.path());
         command.env_remove("SOURCE_DATE_EPOCH").env_remove("XDG_CONFIG_HOME");
         for role in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{role}_NAME"), "Tests").env(format!("GIT_{role}_EMAIL"), "tests@example.org");

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Desk, cache, column};
+use crate::support::{Desk, column};
 
 #[test]
 fn each_series_gets_a_folder_and_a_version_of_its_own_from_one_tarball() {
@@ -30,7 +30,7 @@ fn the_packaging_is_rehearsed_with_lto_and_no_binary_is_handed_over() {
     assert!(built["rehearsal"].as_str().unwrap().starts_with("NOT built on ubuntu:resolute"));
     assert_eq!(built["lint"]["errors"], json!([]));
     assert!(desk.named("out", &[""], "deb").is_empty());
-    let log = std::fs::read_to_string(cache().join("work/kiln-ubuntu-resolute/logs/compile.log")).unwrap();
+    let log = std::fs::read_to_string(desk.cache.path().join("work/kiln-ubuntu-resolute/logs/compile.log")).unwrap();
     assert!(log.contains("-flto=auto"));
 }
 

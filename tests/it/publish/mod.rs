@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{Desk, cache, repository};
+use crate::support::{Desk, repository};
 
 /// kiln's source packages and a throwaway key, made once and held as a tarball.
 static BUILT: LazyLock<Vec<u8>> = LazyLock::new(|| {
@@ -50,7 +50,7 @@ fn without_proxy(command: &mut Command) -> &mut Command {
 pub fn in_pipeline(desk: &Desk, directory: &str, program: impl AsRef<std::ffi::OsStr>) -> Command {
     let own = Path::new(env!("CARGO_BIN_EXE_gpack")).parent().unwrap().display();
     let mut command = Command::new(program);
-    command.current_dir(desk.path(directory)).env("HOME", desk.path("")).env("GPACK_CACHE", cache());
+    command.current_dir(desk.path(directory)).env("HOME", desk.path("")).env("GPACK_CACHE", desk.cache.path());
     without_proxy(&mut command).env("PATH", format!("{own}:{}", std::env::var("PATH").unwrap())).env_remove("BRANCH");
     command
 }
