@@ -20,6 +20,10 @@ use crate::toolchain::Repository;
 const BOOKKEEPING: [&str; 7] =
     ["build", "etc/ld.so.cache", "tmp", "var/cache", "var/lib/apt", "var/lib/dpkg", "var/log"];
 
+/// apt takes seconds to load the archive's index, and most installations need nothing from it.
+const WITHOUT_ARCHIVE: &str = "--no-remove -o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts=/dev/null \
+                               -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=";
+
 pub struct Trial {
     directory: TempDir,
     log: PathBuf,
@@ -63,18 +67,27 @@ impl Trial {
         )
     }
 
+    fn apt(&self, command: &str, arguments: &[String], what: &str) -> Result<()> {
+        let script = format!(
+            r#"options="{WITHOUT_ARCHIVE}"
+            {APT} $options --simulate {command} -- "$@" >/dev/null 2>&1 || options=
+            {APT} $options {command} -- "$@""#
+        );
+        self.administer(&script, arguments, what)
+    }
+
     /// Installs from the archive, without recommended packages.
     pub fn satisfy(&self, relations: &[String]) -> Result<()> {
         if relations.is_empty() {
             return Ok(());
         }
-        self.administer(&format!("{APT} satisfy -- \"$@\""), relations, "installing dependencies")
+        self.apt("satisfy", relations, "installing dependencies")
     }
 
     /// Installs package files that `fill` put there.
     pub fn install(&self, names: &[String]) -> Result<()> {
         let paths: Vec<String> = names.iter().map(|name| format!("./{name}")).collect();
-        self.administer(&format!("{APT} install \"$@\""), &paths, "installing")
+        self.apt("install", &paths, "installing")
     }
 
     pub fn purge(&self, packages: &[String]) -> Result<()> {
