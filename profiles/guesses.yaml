@@ -14,7 +14,7 @@
 - {name: "(^|_)(DOWNLOAD|FETCH|UPDATE_DEPS|GIT_SUBMODULES?|UPDATE_SUBMODULES?)(_|$)", value: OFF, reason: builders have no network}
 - {name: "(^|_)(BUILD|ENABLE|USE|WITH)_EXTERNAL$"}
 - {name: "(^|_)(USE|WITH|ALLOW|PREFER)_(SYSTEM|EXTERNAL)_|(^|_)ENABLE_SYSTEM_|_EXTERNAL$", value: ON, reason: distributions use their own copy of a library}
-- {name: "(^|_)(BUNDLED|VENDORED)(_|$)|(^|_)USE_(BUILT_?IN|INTERNAL)_", value: OFF, reason: distributions use their own copy of a library}
+- {name: "(^|_)(BUNDLED|VENDORED)(_|$)|(^|_)USE_(BUILT_?IN|INTERNAL)_|_INTERNAL_(\\w*LIB|\\w*BLAS|LAPACK)$", value: OFF, reason: distributions use their own copy of a library}
 - {name: "(^|_)(WITH|USE|ENABLE|BUILD)_CUDA$", value: OFF, reason: "CUDA is not free software, so it needs --with cuda"}
 - {name: "(REORG|BACKWARDS?)_COMPATIBILITY$", value: OFF, reason: it installs links at paths of the vendor's own packages}
 - {name: "(^|_)(BUILD_)?SHARED(_LIBS?|_LIBRARY)?$", value: ON, reason: distributions ship shared libraries}

@@ -14,7 +14,7 @@ use crate::{mirror, process};
 
 pub const INDEX_LIFETIME: Duration = Duration::from_hours(6);
 /// A file for what is worked out from the indexes, which an update removes.
-pub const DIGEST: &str = "digest";
+pub const DIGEST: &str = "catalogue";
 
 /// The host's hooks would act on the host's own apt state. Containers turn apt's cache off, which costs seconds at each use.
 const SETTINGS: &str = r#"#clear APT::Update;

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::bytes::{Captures, Regex};
 
 use crate::files::{self, MIB};
 
 const SOURCE_LIMIT: u64 = 8 * MIB;
+/// Headers that the C library no longer has, each with one that does as well on Linux.
+const RETIRED: [(&str, &str); 2] = [("sys/sysctl.h", "linux/sysctl.h"), ("xlocale.h", "locale.h")];
 
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
@@ -61,8 +63,25 @@ pub fn of_file(path: &Path) -> Vec<Include> {
     scan(&content.unwrap_or_default()).0
 }
 
+pub fn successor(header: &str) -> Option<&'static str> {
+    RETIRED.iter().find(|(retired, _)| *retired == header).map(|(_, successor)| *successor)
+}
+
+/// Puts each of the headers in the place of any that it succeeds.
+fn without_retired(source: &[u8], headers: &BTreeSet<String>) -> Vec<u8> {
+    let renamed = |directive: &Captures<'_>| {
+        let (whole, name) = (directive.get_match(), directive.name("name")?);
+        let successor = successor(str::from_utf8(name.as_bytes()).ok()?).filter(|name| headers.contains(*name))?;
+        Some([&source[whole.start()..name.start()], successor.as_bytes(), &source[name.end()..whole.end()]].concat())
+    };
+    DIRECTIVE
+        .replace_all(source, |found: &Captures<'_>| renamed(found).unwrap_or_else(|| found[0].to_vec()))
+        .into_owned()
+}
+
 /// Adds the headers that it lacks before its first include, and so after the macros that choose the C library's features.
 pub fn with(source: &[u8], headers: &BTreeSet<String>) -> Vec<u8> {
+    let source = &without_retired(source, headers);
     let (includes, body) = scan(source);
     let plain = || includes.iter().filter(|include| !include.is_conditional);
     let at = plain().next().map_or(body, |include| include.offset);

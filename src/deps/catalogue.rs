@@ -21,6 +21,8 @@ pub struct Listed<'a> {
     source: &'a str,
     stem: &'a str,
     source_stem: &'a str,
+    /// Of the last part of its homepage, which is often upstream's own name for it.
+    home_stem: &'a str,
 }
 
 /// A line for each package, with the fields of [`Listed`]. The archive's own index is too long to read in each run.
@@ -38,13 +40,15 @@ fn line_for(stanza: &str) -> Option<String> {
     let name = field("Package:")?;
     (field("Size:")?.parse::<u64>().ok()? <= SIZE_LIMIT).then_some(())?;
     let source = field("Source:").unwrap_or(name);
-    Some(format!("{name} {} {source} {} {}\n", field("Version:")?, stem(name), stem(source)))
+    let home = text::base_name(field("Homepage:").unwrap_or(source).trim_end_matches('/'));
+    Some(format!("{name} {} {source} {} {} {}\n", field("Version:")?, stem(name), stem(source), stem(home)))
 }
 
 impl<'a> Listed<'a> {
     fn of_line(line: &'a str) -> Option<Self> {
-        let [name, version, source, stem, source_stem] = line.split(' ').collect::<Vec<_>>().try_into().ok()?;
-        Some(Self { name, version, source, stem, source_stem })
+        let [name, version, source, stem, source_stem, home_stem] =
+            line.split(' ').collect::<Vec<_>>().try_into().ok()?;
+        Some(Self { name, version, source, stem, source_stem, home_stem })
     }
 
     /// How like its name is to one of the stems, the best first, if at all. `sources` have a package of that very name.
@@ -57,7 +61,8 @@ impl<'a> Listed<'a> {
         let rank = |sought: &String| {
             let is_its_start = self.stem.len() >= SHORTEST_START && sought.starts_with(self.stem);
             let is_related = suits && sought.len() > 2 && (self.stem.contains(sought) || is_its_start);
-            let is_sibling = suits && (self.source_stem == sought || sources.contains(self.source));
+            let is_sibling = suits
+                && ([self.source_stem, self.home_stem].contains(&sought.as_str()) || sources.contains(self.source));
             [self.stem == sought, is_sibling, is_related].iter().position(|holds| *holds)
         };
         let (rank, is_partial) = stems.iter().filter_map(|sought| Some((rank(sought)?, *sought != stems[0]))).min()?;

@@ -18,9 +18,8 @@ const README_HOMES: [&str; 3] = ["", "docs", ".github"];
 /// How far into a README a paragraph may stand, and still introduce the project.
 const LEADING_PARAGRAPHS: usize = 6;
 
-static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"!\[[^\]]*\]\([^)]*\)|\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])|<sup>\w*</sup>|<[^>]*>|[*`®™]|\((R|TM)\)")
-});
+static LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"!\[[^\]]*\]\([^)]*\)|\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])"));
+static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"<sup>\w*</sup>|<[^>]*>|[*`®™]|\((R|TM)\)"));
 static ONLY_LINKS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\W*\[[^\]]*\]\([^)]*\))+\W*$"));
 static UNDERLINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^.+\n[=~^-]{3,}[ \t]*$"));
 static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^#+ (.+)$|^(.+)\n[=~^-]{3,}[ \t]*$"));
@@ -33,7 +32,7 @@ static SECTION: LazyLock<Regex> = LazyLock::new(|| {
 static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)copyright|^table of contents"));
 static DEFINITION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^[^.]{0,40}? ((is|provides) (an?|the)|stands for) "));
-static SENTENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\p{L}\S*( \S+){4,}\w\.( |$)"));
+static SENTENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\p{L}\S*( \S+){4,}[\w)]\.( |$)"));
 static REPOSITORY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"https://(?:github\.com|gitlab\.com|codeberg\.org)/[\w.-]+/(?<name>[\w.-]*\w)"));
 
@@ -52,7 +51,7 @@ fn readme_in(directory: &Path) -> Option<String> {
 }
 
 fn plain(marked_up: &str) -> String {
-    text::one_line(&html_escape::decode_html_entities(&MARKUP.replace_all(marked_up, "$1")))
+    text::one_line(&html_escape::decode_html_entities(&MARKUP.replace_all(&LINK.replace_all(marked_up, "$1"), "")))
 }
 
 fn paragraphs(readme: &str) -> Vec<String> {

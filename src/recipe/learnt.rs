@@ -105,6 +105,15 @@ impl Recipe {
         Ok(true)
     }
 
+    /// Undoes [`Self::add_toolchain`], unless its compiler has since taken the C++ sources.
+    pub fn remove_toolchain(&mut self, name: &str) {
+        let is_it =
+            |feature: &mut Feature| feature.name == name && feature.gpu.as_ref().is_some_and(|gpu| !gpu.compiles_cxx);
+        for gpu in self.features.extract_if(.., is_it).filter_map(|feature| feature.gpu) {
+            self.guessed.retain(|(define, _)| !gpu.toolchain.architecture_variables.contains(&define.name));
+        }
+    }
+
     /// Raises upstream's CUDA architectures, if `told` names one that the toolkit has dropped. Returns whether that is new.
     pub fn drop_old_gpus(&mut self, told: &str) -> bool {
         let oldest = self.gpus().find_map(|gpu| gpu.toolchain.oldest_capability(&gpu.sdk));

@@ -34,7 +34,7 @@ const LEADING_ON: [&str; 26] = [
 
 static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?ix)^(.{1,60}?\ (is|are|provides|contains|includes|houses|hosts|implements|stands\ for\ [^,]+,)\ |welcome\ to\ )?
+        r"(?ix)^(.{1,60}?\ (is|are|provides|represents|contains|includes|houses|hosts|implements|stands\ for\ [^,]+,)\ |welcome\ to\ )?
         ((an?|the)\ )?((source\ code|sources?|code)(\ and\ [\w\ ]{1,20}?)?\ (for|of)\ (the\ )?)?",
     )
 });
@@ -60,6 +60,13 @@ static DETOURS: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
 /// A text that first sets the scene, and then comes to the project.
 static AFTER_BACKGROUND: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^(?:when|while|if|as|many|most) .*?[.;] (this (?:library|project|tool) .*)"));
+/// A sentence on what the project does, where a summary says what it is.
+static DEED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x)^Th(is|e)\ (?<kind>application|library|package|plugin|program|software|tool|utility)\ 
+        (?<verb>(allow|benchmark|check|compute|convert|enable|generate|help|let|measure|perform|run|show|solve|test)s\b)",
+    )
+});
 /// An end that waits for a noun or an object, as "the easy" does before "and efficient use".
 static UNFINISHED: LazyLock<Regex> = LazyLock::new(|| pattern(r" (the|an?|\w+ly) \w+$"));
 static LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(, \S+?)+,? (and|or) |^, (and|or) "));
@@ -67,8 +74,12 @@ static LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(, \S+?)+,? (and|or) 
 /// What a text's first sentence says that the project is.
 fn gist(told: &str, name: &str) -> String {
     let told = AFTER_BACKGROUND.captures(told).map_or(told, |found| found.extract::<1>().1[0]);
-    let sentence = told.split(". ").find(|sentence| !sentence.eq_ignore_ascii_case(name));
-    let first = INTRODUCTION.replace(sentence.unwrap_or(told), "");
+    let spells_name = |sentence: &str| {
+        sentence.eq_ignore_ascii_case(name) || (sentence.contains(" stands for ") && !sentence.contains(','))
+    };
+    let sentence = told.split(". ").find(|sentence| !spells_name(sentence)).unwrap_or(told);
+    let sentence = DEED.replace(sentence, "a $kind that $verb");
+    let first = INTRODUCTION.replace(&sentence, "");
     // Neither distribution lets a summary start with the package's name.
     let gist = match first.split_once(' ') {
         Some((word, rest)) if word.trim_end_matches([':', ',']).eq_ignore_ascii_case(name) => {

@@ -1,10 +1,12 @@
 //! Turns tags and file names into package versions that sort in release order.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use regex::Regex;
+use walkdir::WalkDir;
 
 use crate::cmake::listing::Listing;
 use crate::profile::Upstream;
@@ -13,7 +15,12 @@ use crate::text;
 static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^[0-9][0-9A-Za-z.+~]*$").expect("a valid pattern"));
 static PRERELEASE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)(\d)[-._]?(alpha|beta|pre|rc|dev)").expect("a valid pattern"));
+static MACRO: LazyLock<Regex> = LazyLock::new(|| {
+    text::pattern(r#"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+[("]?(v?\d[\w.-]*)[)"]?[ \t]*(?:/[/*].*)?$"#)
+});
 
+/// As far as `src/include/NAME/version.h`.
+const HEADER_DEPTH: usize = 4;
 /// Where build numbers go: below any semantic version that follows them.
 const BUILD_SERIES: &str = "0.0.";
 
@@ -76,15 +83,44 @@ pub fn declared(listing: &Listing, upstream: &Upstream) -> Option<String> {
     from_tag(&stated?, upstream)
 }
 
-/// The version in variables of the project's name, or in a file that holds nothing else.
-pub fn implied(listing: &Listing, tree: &Path, upstream: &Upstream) -> Option<String> {
-    let (constants, project) = (listing.constants(), listing.commands("project").next()?.command.arguments.first()?);
-    let value = |ending: &&str| {
-        let wanted = text::letters(&format!("{project}VERSION{ending}"));
-        constants.iter().find(|(name, _)| text::letters(name) == wanted).map(|(_, value)| *value)
+/// The version among named values: `FOO_VERSION` itself, or its parts, in any letter case.
+fn of_names(project: &str, values: &BTreeMap<&str, &str>, upstream: &Upstream) -> Option<String> {
+    let value = |part: &&str| {
+        let wanted =
+            [format!("{project}VERSION{part}"), format!("{project}{part}VERSION")].map(|name| text::letters(&name));
+        values.iter().find(|(name, _)| wanted.contains(&text::letters(name))).map(|(_, value)| *value)
     };
     let parts: Vec<&str> = ["MAJOR", "MINOR", "PATCH"].iter().map_while(value).collect();
-    let files = ["VERSION", "VERSION.txt", "version.txt"].map(|name| text::read_unless_link(&tree.join(name)));
-    let mut stated = [value(&"").map(str::to_owned), Some(parts.join("."))].into_iter().chain(files).flatten();
-    stated.find_map(|stated| from_tag(stated.trim(), upstream).filter(|version| version.contains('.')))
+    value(&"").into_iter().chain([parts.join(".").as_str()]).find_map(|stated| dotted(stated, upstream))
+}
+
+fn dotted(stated: &str, upstream: &Upstream) -> Option<String> {
+    from_tag(stated.trim(), upstream).filter(|version| version.contains('.'))
+}
+
+/// The version in the macros of a header that is named after the project, or after what it holds.
+fn of_headers(project: &str, tree: &Path, upstream: &Upstream) -> Option<String> {
+    let stems = [project, "version", &format!("{project}version")].map(text::letters);
+    let is_it = |name: &str| {
+        name.rsplit_once('.')
+            .is_some_and(|(stem, ending)| ["h", "hpp"].contains(&ending) && stems.contains(&text::letters(stem)))
+    };
+    let entries = WalkDir::new(tree).max_depth(HEADER_DEPTH).sort_by_file_name().into_iter().flatten();
+    entries.filter(|entry| entry.file_type().is_file() && is_it(&entry.file_name().to_string_lossy())).find_map(
+        |entry| {
+            let header = text::read_unless_link(entry.path())?;
+            let macros =
+                MACRO.captures_iter(&header).map(|found| found.extract()).map(|(_, [name, value])| (name, value));
+            of_names(project, &macros.collect(), upstream)
+        },
+    )
+}
+
+/// The version in variables or macros of the project's name, or in a file that holds nothing else.
+pub fn implied(listing: &Listing, tree: &Path, upstream: &Upstream) -> Option<String> {
+    let project = listing.commands("project").next()?.command.arguments.first()?;
+    let of_file = |name: &&str| dotted(&text::read_unless_link(&tree.join(name))?, upstream);
+    of_names(project, &listing.constants(), upstream)
+        .or_else(|| ["VERSION", "VERSION.txt", "version.txt"].iter().find_map(of_file))
+        .or_else(|| of_headers(project, tree, upstream))
 }

@@ -10,7 +10,7 @@ fn plain_project() -> Desk {
     desk.sh("mkdir -p anvil-0.4/src; cp kiln/LICENSE anvil-0.4/; cp kiln/backends/zip/zip.c kiln/src/kiln.c kiln/include/kiln.h anvil-0.4/src/");
     desk.write(
         "anvil-0.4/README.md",
-        "# anvil\n\n[![ci](x)](y)\n\n**anvil** is a library for striking numbers, which it does well.\n",
+        "# anvil\n\n[![ci](x)](y)\n\n[**anvil**](z) is a library for striking numbers, which it does well.\n",
     );
     desk.write(
         "anvil-0.4/src/anvil.c",
@@ -82,6 +82,7 @@ fn a_project_without_a_profile_is_packaged_on_guesses_that_init_writes_down() {
         desk.read("out/debian/control")
             .contains("Description: library for striking numbers, which it does well - shared")
     );
+    assert!(desk.read("out/debian/control").contains("\n anvil is a library"));
     assert!(!desk.read("out/debian/rules").contains("WERROR"));
     desk.gpack("build anvil-0.4 --distro fedora --no-lint --out rpm").exits(0).says("added zlib-devel");
 

@@ -1,6 +1,12 @@
 //! Headers and tests that need more than upstream's CMake says.
 
+use gpack::cache::Context;
+use gpack::deps::Providers;
+use gpack::distro::Target;
+use gpack::profile::Sought;
+
 use crate::mending::{INSTALL, tongs};
+use crate::support::{Silent, cache};
 
 #[test]
 fn a_header_is_found_in_its_packages_directory_or_through_an_optional_search() {
@@ -106,4 +112,11 @@ fn a_condition_that_a_list_of_architectures_breaks_gets_quotes() {
     let desk = tongs(&format!("set(GPU_TARGETS a b)\nif(${{GPU_TARGETS}} STREQUAL all)\nendif()\n{INSTALL}"));
     desk.gpack("emit tongs-1.0 --out out").exits(0);
     assert!(desk.read("out/debian/patches/gpack-quotes.patch").contains("+if(\"${GPU_TARGETS}\" STREQUAL all)"));
+}
+
+#[test]
+fn a_package_is_found_under_the_name_in_its_homepage() {
+    let context = Context { cache: &cache(), reporter: &Silent };
+    let mut providers = Providers::new(context, &Target::parse("debian").unwrap(), "tongs").unwrap();
+    assert_eq!(providers.find(Sought::Package, "FunctionalPlus").unwrap().unwrap().package, "libfplus-dev");
 }

@@ -190,7 +190,7 @@ fn several_libraries_and_an_exported_program_build_beside_another_build_system()
         "tongs-1.0/jaw.cpp",
         "#include <stdio.h>\nint bite() { return printf(\"%d\", std::numeric_limits<int>::max()); }\n",
     );
-    desk.write("tongs-1.0/pinch.cpp", "int main() {}\n");
+    desk.write("tongs-1.0/pinch.cpp", "#include <sys/sysctl.h>\nint main() {}\n");
 
     let built =
         desk.gpack("build tongs-1.0 --out out --format json").exits(0).says("jaw.cpp has to include limits").json();

@@ -144,6 +144,11 @@ fn what_is_unknown_is_asked_for_and_not_invented() {
     desk.replace("kiln/CMakeLists.txt", "VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}", "SOVERSION 1");
     desk.sh("find kiln -type f -exec touch -d 2026-05-06T12:00Z {} +");
     desk.kiln("plan", "--without zip").exits(0).says("so it is 0~20260506 after its newest file");
+    desk.write(
+        "kiln/include/version.h",
+        "#define ZIP_VERSION \"9.9\"\r\n#define KILN_MAJOR_VERSION 4 // API\r\n# define KILN_MINOR_VERSION (2)\r\n",
+    );
+    desk.kiln("plan", "--without zip").exits(0).says("kiln 4.2-1");
     desk.write("kiln/VERSION", "\u{feff}3.1.4\r\n");
     desk.kiln("plan", "--without zip").exits(0).says("kiln 3.1.4-1");
     desk.append("kiln/CMakeLists.txt", "set(Kiln_VERSION_MAJOR 2)\nset(Kiln_VERSION_MINOR 7)\n");

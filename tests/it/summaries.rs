@@ -24,3 +24,12 @@ fn it_is_cut_after_its_subject() {
     let told = "A reference implementation of the numeric vise interchange standard for smithies.";
     assert_eq!(summary_of(told), "reference implementation of the numeric vise interchange");
 }
+
+#[test]
+fn it_says_what_the_project_is_and_not_what_it_does_or_is_called() {
+    assert_eq!(summary_of("This software tests GPU memory for errors."), "software that tests GPU memory for errors");
+    assert_eq!(
+        summary_of("Anvil stands for A Numeric VIse Library. It is a hammer for numbers."),
+        "hammer for numbers"
+    );
+}

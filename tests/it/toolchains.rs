@@ -124,8 +124,8 @@ fn markdown_shows_the_package_graph_and_the_gpus_covered() {
     assert!(page.contains("| CUDA | sm\\_86 | Ampere |"), "{page}");
 }
 
-#[test]
-fn a_toolchain_comes_when_its_module_stops_or_its_command_or_header_is_used() {
+/// A project with no profile, whose own module finds CUDA only if gpack has added the toolchain.
+fn plain_gpu_desk() -> Desk {
     let desk = crate::mending::tongs(crate::mending::INSTALL);
     let toolchain = |name: &str, title: &str, architecture: &str| {
         format!(
@@ -141,6 +141,25 @@ fn a_toolchain_comes_when_its_module_stops_or_its_command_or_header_is_used() {
         "tongs-1.0/FindCUDAToolkit.cmake",
         "if(NOT DEFINED ENV{HAS_CUDA})\nmessage(FATAL_ERROR \"no compiler\")\nendif()\n",
     );
+    desk
+}
+
+#[test]
+fn a_toolchain_goes_with_the_part_that_it_came_for() {
+    let desk = plain_gpu_desk();
+    desk.append(
+        "tongs-1.0/CMakeLists.txt",
+        "set(CMAKE_MODULE_PATH ${CMAKE_SOURCE_DIR})\noption(TONGS_GILDED \"\" ON)\nif(TONGS_GILDED)\n\
+         find_package(CUDAToolkit REQUIRED)\nfind_package(Unheard REQUIRED)\nendif()\n",
+    );
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("-DTONGS_GILDED=OFF");
+    assert!(desk.read("out/debian/control").contains("Package: libtongs1\nArchitecture: any\n"));
+    assert!(!desk.read("out/debian/rules").contains("CUDA"));
+}
+
+#[test]
+fn a_toolchain_comes_when_its_module_stops_or_its_command_or_header_is_used() {
+    let desk = plain_gpu_desk();
     desk.write(
         "tongs-1.0/FindCUDA.cmake",
         "set(CUDA_FOUND $ENV{HAS_CUDA} \"\")\nif(CUDA_FOUND)\nmacro(cuda_add_library)\nendmacro()\nendif()\n",

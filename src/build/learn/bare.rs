@@ -167,7 +167,7 @@ impl Commands {
                     let places = [text::parent(&source)].into_iter().chain(directories.iter().map(String::as_str));
                     match places.map(|directory| text::resolve(directory, name)).find(|path| sandbox.has(path)) {
                         Some(path) => pending.push(path),
-                        None if self.made.contains(text::base_name(name)) => {}
+                        None if self.made.contains(text::base_name(name)) || includes::successor(name).is_some() => {}
                         None => {
                             doubtful.entry(name.clone()).or_default().insert(source.clone());
                             compiles.extend(tried.insert((name.clone(), flags)).then_some(line));

@@ -9,6 +9,7 @@ use regex::Regex;
 use super::unincluded;
 use crate::cmake::listing::{LISTS, dispensable, dispensable_word};
 use crate::deps::Reached;
+use crate::includes;
 use crate::profile::{Language, Sought};
 use crate::recipe::Recipe;
 use crate::recipe::patches::Lessons;
@@ -27,7 +28,7 @@ static UNDECLARED: LazyLock<Regex> = LazyLock::new(|| {
 
 const PYTHON_MODULE: (Sought, &str) = (Sought::PythonModule, r"No module named '(\w+)");
 const OF_COMPILE: [(Sought, &str); 5] = [
-    (Sought::Header, r"fatal error: '?([\w./+-]+)(?:: No such file|' file not found)"),
+    (Sought::Header, unincluded::NOT_FOUND),
     (Sought::Library, r"cannot find -l([\w.+-]+)"),
     (Sought::Program, r"(?m)(?:^|: \W?)(?:/usr/bin/)?([a-z][\w+-]+)\W?:? (?:command )?not found"),
     (Sought::Program, r"env: \W?([a-z][\w+-]+)\W?: No such file"),
@@ -61,7 +62,7 @@ fn missed(ways: &[(Sought, &str)], output: &str) -> BTreeSet<(Sought, String)> {
 }
 
 pub fn missed_by_compile(output: &str) -> BTreeSet<(Sought, String)> {
-    missed(&OF_COMPILE, output)
+    missed(&OF_COMPILE, output).into_iter().filter(|(_, name)| includes::successor(name).is_none()).collect()
 }
 
 pub fn of_configure(output: &str, error: &str) -> Vec<Reached> {

@@ -24,6 +24,8 @@ pub struct Supplier<'a> {
     just_supplied: BTreeSet<(Sought, String)>,
     /// The line of upstream's for whose search each set of packages was added.
     origins: BTreeMap<Vec<String>, Place>,
+    /// The toolchains that were added for a line of upstream's.
+    sought_toolchains: BTreeSet<String>,
 }
 
 impl<'a> Supplier<'a> {
@@ -38,6 +40,7 @@ impl<'a> Supplier<'a> {
             providers,
             just_supplied: BTreeSet::new(),
             origins: BTreeMap::new(),
+            sought_toolchains: BTreeSet::new(),
         })
     }
 
@@ -149,10 +152,12 @@ impl<'a> Supplier<'a> {
     }
 
     /// Adds what gpack's table has for a search. Returns whether that is new.
-    pub fn add_known(&self, recipe: &mut Recipe, lookup: &Lookup) -> Result<bool> {
+    pub fn add_known(&mut self, recipe: &mut Recipe, lookup: &Lookup) -> Result<bool> {
         match self.table.entry_of(lookup) {
             Some((name, _)) if toolchain::all()?.contains_key(name) => {
-                recipe.add_toolchain(name, &self.order.request, self.listing)
+                let is_new = recipe.add_toolchain(name, &self.order.request, self.listing)?;
+                self.sought_toolchains.extend((is_new && lookup.place != Place::default()).then(|| name.to_owned()));
+                Ok(is_new)
             }
             _ => Ok(self.known(lookup).is_some_and(|dependency| recipe.add_dependency(dependency))),
         }
@@ -182,12 +187,17 @@ impl<'a> Supplier<'a> {
             };
             *origin != Place::default() && !made().any(is_for_it)
         };
-        let before = recipe.dependencies.len();
+        let before = recipe.dependencies.len() + recipe.features.len();
+        for name in std::mem::take(&mut self.sought_toolchains) {
+            if made().all(|search| self.table.feature_name(&search.lookup) != name) {
+                recipe.remove_toolchain(&name);
+            }
+        }
         recipe.dependencies.retain(|dependency| {
             let origin = self.origins.remove(&dependency.packages);
             !origin.is_some_and(|origin| is_left_behind(dependency, &origin))
         });
-        recipe.dependencies.len() < before
+        recipe.dependencies.len() + recipe.features.len() < before
     }
 
     fn add_next(&mut self, recipe: &mut Recipe, search: &Reached) -> Result<bool> {

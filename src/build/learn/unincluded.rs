@@ -4,8 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::includes;
 use crate::profile::Language;
 use crate::text::pattern;
+
+pub const NOT_FOUND: &str = r"fatal error: '?([\w./+-]+)(?:: No such file|' file not found)";
 
 /// Each header, or how a message's groups spell it, and that message. The first match decides.
 const MESSAGES: [(&str, &str); 7] = [
@@ -48,6 +51,7 @@ static NOT_IN_THRUST: LazyLock<Regex> = LazyLock::new(|| {
         r#"error: (?:namespace "thrust" has no member "(\w+)"|no \w+ named '(\w+)' in namespace 'thrust'|.(\w+). is not a member of .thrust.)"#,
     )
 });
+static ABSENT: LazyLock<Regex> = LazyLock::new(|| pattern(NOT_FOUND));
 static IN_MESSAGES: LazyLock<[(&str, Regex); 7]> =
     LazyLock::new(|| MESSAGES.map(|(header, way)| (header, pattern(way))));
 static IN_THRUST: LazyLock<[(&str, Regex); 8]> = LazyLock::new(|| THRUST.map(|(header, way)| (header, pattern(way))));
@@ -64,7 +68,8 @@ pub fn header(message: &str) -> Option<(String, Language)> {
     if let Some((_, [name])) = NOT_IN_THRUST.captures(message).map(|found| found.extract()) {
         return first_match(&*IN_THRUST, name).map(|header| (format!("thrust/{header}.h"), Language::Cxx));
     }
-    let header = first_match(&*IN_MESSAGES, message)?;
+    let successor = ABSENT.captures(message).and_then(|found| includes::successor(&found[1]));
+    let header = successor.map(str::to_owned).or_else(|| first_match(&*IN_MESSAGES, message))?;
     let language = if header.ends_with(".h") { Language::C } else { Language::Cxx };
     Some((header, language))
 }
