@@ -26,6 +26,14 @@ pub struct Include {
     offset: usize,
 }
 
+fn after_mark(source: &[u8]) -> usize {
+    if source.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 }
+}
+
+fn line_ending(source: &[u8]) -> &'static str {
+    if memchr::memmem::find(source, b"\r\n").is_some() { "\r\n" } else { "\n" }
+}
+
 /// The includes, and where the part begins that is read once.
 fn scan(source: &[u8]) -> (Vec<Include>, usize) {
     let directives: Vec<_> = DIRECTIVE.captures_iter(source).collect();
@@ -35,8 +43,7 @@ fn scan(source: &[u8]) -> (Vec<Include>, usize) {
         [b"pragma", ..] => (1, 0),
         _ => (0, 0),
     };
-    let after_mark = if source.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-    let body = directives[..opening].last().map_or(after_mark, |directive| directive.get_match().end());
+    let body = directives[..opening].last().map_or(after_mark(source), |directive| directive.get_match().end());
     let (mut includes, mut depth) = (Vec::new(), 0);
     for directive in &directives {
         match (&directive["word"], directive.name("name"), directive.name("line")) {
@@ -85,8 +92,16 @@ pub fn with(source: &[u8], headers: &BTreeSet<String>) -> Vec<u8> {
     let (includes, body) = scan(source);
     let plain = || includes.iter().filter(|include| !include.is_conditional);
     let at = plain().next().map_or(body, |include| include.offset);
-    let ending = if memchr::memmem::find(source, b"\r\n").is_some() { "\r\n" } else { "\n" };
+    let ending = line_ending(source);
     let lacking = headers.iter().filter(|header| plain().all(|include| include.name != **header));
     let lines: String = lacking.map(|header| format!("#include <{header}>{ending}")).collect();
     [&source[..at], lines.as_bytes(), &source[at..]].concat()
+}
+
+/// Hides all of a file from the compiler, and hands over to the system's header, if one is named. The patch stays a few
+/// lines long, where deleting the file would take megabytes.
+pub fn instead_of(source: &[u8], header: &str) -> Vec<u8> {
+    let ((mark, body), ending) = (source.split_at(after_mark(source)), line_ending(source));
+    let handover = if header.is_empty() { String::new() } else { format!("#include_next <{header}>{ending}") };
+    [mark, format!("{handover}#if 0{ending}").as_bytes(), body, format!("{ending}#endif{ending}").as_bytes()].concat()
 }

@@ -65,6 +65,8 @@ pub struct Compilation {
     /// The flags of any of its sources, those of the static libraries in it included.
     pub occasional_flags: BTreeSet<String>,
     pub defines: Vec<String>,
+    /// What is compiled for it and for those libraries, from the top CMake file's directory.
+    pub sources: BTreeSet<String>,
     /// Whether another installed file links it, and whether a CMake export offers it to other projects.
     pub is_linked: bool,
     pub is_exported: bool,
@@ -302,8 +304,8 @@ fn compilation(path: &str, installed_from: &str, target: &Target, targets: &BTre
     };
     let parts = target.dependencies.iter().filter_map(|dependency| targets.get(&dependency.id));
     let parts = parts.filter(|other| matches!(other.kind.as_str(), "STATIC_LIBRARY" | "OBJECT_LIBRARY"));
-    let groups: Vec<&CompileGroup> = parts.chain([target]).flat_map(|target| &target.compile_groups).collect();
-    let mut compiled = target.sources.iter().filter(|source| source.compile_group_index.is_some());
+    let parts: Vec<&Target> = parts.chain([target]).collect();
+    let groups: Vec<&CompileGroup> = parts.iter().flat_map(|target| &target.compile_groups).collect();
     Compilation {
         path: path.to_owned(),
         names: Vec::new(),
@@ -313,9 +315,10 @@ fn compilation(path: &str, installed_from: &str, target: &Target, targets: &BTre
         flags: target.compile_groups.iter().map(flags).reduce(|a, b| &a & &b).unwrap_or_default(),
         occasional_flags: groups.iter().copied().flat_map(flags).collect(),
         defines: groups.iter().flat_map(|group| &group.defines).map(|define| define.fragment.clone()).collect(),
+        sources: parts.iter().flat_map(|part| part.compiled()).map(str::to_owned).collect(),
         is_linked: false,
         is_exported: false,
-        is_from_examples: !target.compile_groups.is_empty() && compiled.all(|source| is_example(&source.path)),
+        is_from_examples: !target.compile_groups.is_empty() && target.compiled().all(is_example),
         needs_gpu: target.needs_gpu(),
     }
 }

@@ -145,6 +145,10 @@ impl Installer {
 }
 
 impl Target {
+    pub fn compiled(&self) -> impl Iterator<Item = &str> {
+        self.sources.iter().filter(|source| source.compile_group_index.is_some()).map(|source| source.path.as_str())
+    }
+
     fn links(&self, name: &str) -> bool {
         self.link.command_fragments.iter().any(|linked| text::base_name(&linked.fragment).starts_with(name))
     }

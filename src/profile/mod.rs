@@ -218,6 +218,10 @@ pub struct Edits {
     /// The directories with other projects' copies, which are built only as far as they are needed and not installed.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub uninstalled: BTreeSet<String>,
+    /// The files of a library that is copied among the sources: each header with the distribution's that takes its place,
+    /// such as `GL/glew.h`, and each source with `""`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub copied_files: BTreeMap<String, String>,
     /// The headers that sources use without including them: the file, and names such as `cstdint`.
     pub includes: BTreeMap<String, BTreeSet<String>>,
     /// The flags to take out of upstream's CMake files, such as `-mavx2`.

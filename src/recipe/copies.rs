@@ -27,7 +27,7 @@ pub struct Copies {
     /// From the top of the tree.
     directories: BTreeSet<String>,
     /// Whether their files are known to belong in the packages.
-    are_needed: bool,
+    pub are_needed: bool,
 }
 
 impl Copies {

@@ -66,3 +66,23 @@ fn a_part_of_the_project_is_no_copy_unless_it_is_a_submodule() {
     desk.write("tongs-1.0/.gitmodules", "[submodule \"anvil\"]\r\n\tpath = anvil\r\n");
     assert_eq!(packages(&desk), ["libtongs1", "libtongs-dev"]);
 }
+
+#[test]
+fn a_library_that_is_copied_as_one_file_gives_way_to_the_distributions() {
+    let desk = tongs(&format!("enable_language(C)\ntarget_sources(tongs PRIVATE store/sqlite3.c)\n{INSTALL}"));
+    desk.write("tongs-1.0/store/sqlite3.h", "\u{feff}#pragma once\r\n#error the copy's header");
+    desk.write("tongs-1.0/store/sqlite3.c", "#error the copy\n");
+    desk.write(
+        "tongs-1.0/tongs.cpp",
+        "#include \"store/sqlite3.h\"\nint hold() { return sqlite3_libversion_number(); }\n",
+    );
+    desk.gpack("build tongs-1.0 --no-lint --out out").exits(0).says("store/sqlite3.c is not compiled");
+    assert!(desk.sh("dpkg-deb -f out/libtongs1_*.deb Depends").contains("libsqlite3-0"));
+
+    desk.sh("cp -a out/debian first");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    desk.sh("diff -r first out/debian");
+    desk.append("tongs-1.0/CMakeLists.txt", "install(FILES store/sqlite3.h DESTINATION include/tongs)\n");
+    desk.gpack("emit tongs-1.0 --out offered").exits(0);
+    assert!(!desk.path("offered/debian/patches").exists());
+}

@@ -3,6 +3,7 @@
 mod absent;
 mod bare;
 pub mod complaints;
+mod copied;
 mod downloads;
 mod failure;
 mod headers;
@@ -191,6 +192,7 @@ impl<'a> Learner<'a> {
             }
         }
         self.keep_internal_libraries_static(recipe, configured);
+        self.replace_copied_libraries(recipe, configured)?;
         absent::alias_targets(recipe, attempt, &commands);
         recipe.drop_old_gpus(&of_nvcc);
         portable::keep_to_baseline(recipe, configured, self.upstream.declared);

@@ -76,6 +76,7 @@ impl Edits {
             (&mut self.checks, &other.checks),
             (&mut self.aliases, &other.aliases),
             (&mut self.downloads, &other.downloads),
+            (&mut self.copied_files, &other.copied_files),
         ] {
             *own = others.clone().into_iter().chain(std::mem::take(own)).collect();
         }
@@ -100,6 +101,7 @@ impl Edits {
         rest.checks.retain(|condition, _| !given.checks.contains_key(condition));
         rest.aliases.retain(|name, _| !given.aliases.contains_key(name));
         rest.downloads.retain(|name, _| !given.downloads.contains_key(name));
+        rest.copied_files.retain(|file, _| !given.copied_files.contains_key(file));
         rest.from_git.retain(|variable| !given.from_git.contains(variable));
         rest.targets.retain(|target| !given.targets.contains(target));
         rest.static_libraries.retain(|target| !given.static_libraries.contains(target));
@@ -143,6 +145,8 @@ impl Edits {
             .uninstalled
             .iter()
             .map(|directory| format!("{directory} is not installed: it is another project's copy"));
+        let copied = self.copied_files.iter().filter(|(_, header)| header.is_empty());
+        let copied = copied.map(|(file, _)| format!("{file} is not compiled: the distribution has that library"));
         let of_cmake = subdirectories
             .chain(uninstalled)
             .chain(downloads)
@@ -151,7 +155,7 @@ impl Edits {
             .chain(targets)
             .chain(from_git)
             .chain(kept_static);
-        of_cmake.chain(includes).chain(dropped).chain(added).chain(raised).collect()
+        of_cmake.chain(copied).chain(includes).chain(dropped).chain(added).chain(raised).collect()
     }
 
     fn validate(&self) -> Result<()> {
@@ -173,6 +177,16 @@ impl Edits {
             ensure!(
                 headers.iter().all(is_name),
                 "`edit.includes` of {file} takes names such as cstdint, without brackets"
+            );
+        }
+        for (file, header) in &self.copied_files {
+            ensure!(
+                text::stays_inside(file),
+                "`edit.copied-files` names {file}; give a path from the top of the source"
+            );
+            ensure!(
+                header.is_empty() || is_name(header),
+                "`edit.copied-files` of {file} takes a name such as GL/glew.h, without brackets"
             );
         }
         self.check_flags()

@@ -15,6 +15,7 @@ use crate::{includes, text};
 
 const SUBDIRECTORIES: &str = "subdirectories";
 const DOWNLOADS: &str = "downloads";
+const COPIED: &str = "copied-files";
 const FLAGS: &str = "flags";
 const INCLUDES: &str = "includes";
 const STATIC: &str = "static-libraries";
@@ -33,7 +34,7 @@ type Step<'a> = &'a dyn Fn(&Edits, &Tree, &Listing) -> Result<Rewritten>;
 /// Whether a patch is one that gpack writes anew for each release.
 pub fn is_generated(patch: &str) -> bool {
     Mend::of_patch(patch).is_some()
-        || [SUBDIRECTORIES, DOWNLOADS, FLAGS, INCLUDES, ARCHITECTURES, VERSION, STATIC, UNINSTALLED]
+        || [SUBDIRECTORIES, DOWNLOADS, COPIED, FLAGS, INCLUDES, ARCHITECTURES, VERSION, STATIC, UNINSTALLED]
             .map(rewrite::patch_name)
             .iter()
             .any(|name| name == patch)
@@ -104,6 +105,12 @@ impl Edits {
         })
     }
 
+    fn without_copied_files(&self, tree: &Tree, _: &Listing) -> Result<Rewritten> {
+        rewrite::files(tree, self.copied_files.keys(), |file, source| {
+            includes::instead_of(source, &self.copied_files[file])
+        })
+    }
+
     fn without_old_gpus(&self, tree: &Tree, listing: &Listing) -> Result<Rewritten> {
         let Some(oldest) = self.oldest_cuda_architecture else { return Ok(Rewritten::new()) };
         rewrite::statements(tree, listing.statements.iter(), |statement, written| {
@@ -125,8 +132,9 @@ impl Edits {
         };
         let with_version =
             |edits: &Self, tree: &Tree, listing: &Listing| git::answered(tree, listing, &edits.from_git, version);
-        let steps: [(&str, &str, Step<'_>); 8] = [
+        let steps: [(&str, &str, Step<'_>); 9] = [
             (DOWNLOADS, "Take the distribution's packages in place of downloads", &Self::without_downloads),
+            (COPIED, "Use the distribution's libraries in place of their copies", &Self::without_copied_files),
             (UNINSTALLED, "Do not install the copies of other projects", &Self::without_installing_copies),
             (STATIC, "Keep the libraries that are not installed static", &Self::with_static_libraries),
             (FLAGS, "Do not compile for more than the baseline CPU", &Self::without_flags),
