@@ -226,7 +226,7 @@ impl<'a> Rules<'a> {
             (Role::Documentation, "documentation")
         } else if self.core == Role::Tools && self.programs.is_empty() && !self.has_headers {
             (Role::Tools, "the project has nothing to link or include")
-        } else if is_for_developers(path) {
+        } else if is_for_developers(path) && (self.has_headers || self.core != Role::Tools) {
             (Role::Development, "needed to build against the project")
         } else if is_under(path, &["/usr/bin", "/usr/sbin"]) {
             (Role::Tools, "program")

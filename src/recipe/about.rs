@@ -19,17 +19,27 @@ const README_HOMES: [&str; 3] = ["", "docs", ".github"];
 const LEADING_PARAGRAPHS: usize = 6;
 
 static LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"!\[[^\]]*\]\([^)]*\)|\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])"));
-static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"<sup>\w*</sup>|<[^>]*>|[*`®™]|\((R|TM)\)"));
+static MARKUP: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"<sup>\w*</sup>| <http[^>]*>|<[^>]*>|[*`®™]|\((R|TM)\)|\b_+|_+\b|^h1\. "));
+/// A line of a heading, a list, a table, a quotation, a picture or a shell session.
+static NO_PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*([#=|!><-]|([$+*]|(\d+\.)+\d*|[IVX]+\.) )|\[!\["));
+/// What a template has left in a field that nobody has filled in.
+static UNFILLED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)[@$]|^$|placeholder|\b(deb|rpm) package"));
 static ONLY_LINKS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\W*\[[^\]]*\]\([^)]*\))+\W*$"));
 static UNDERLINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^.+\n[=~^-]{3,}[ \t]*$"));
 static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^#+ (.+)$|^(.+)\n[=~^-]{3,}[ \t]*$"));
 /// A heading that is about the README, or about a part of it.
 static SECTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)readme|contents|\b(how|what|about|build(ing)?|install\w*|getting|notice|note|status|version)\b|[\[\]?!]",
+        r"(?i)readme|contents|\b(how|what|about|build(ing)?|install\w*|getting|deprecated|notice|note|status|version)\b|[\[\]?!]",
     )
 });
-static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)copyright|^table of contents"));
+/// Legal notices, labels, dates and commands.
+static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)copyright|subject to the [^.]*licen[cs]e|^table of contents|^[\w ]{1,24}:( v?\d|$)|^(licen[cs]e|authors?): |^(cd|mkdir|git|cmake -\S+) ",
+    )
+});
 static DEFINITION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^[^.]{0,40}? ((is|provides) (an?|the)|stands for) "));
 static SENTENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\p{L}\S*( \S+){4,}[\w)]\.( |$)"));
@@ -55,8 +65,6 @@ fn plain(marked_up: &str) -> String {
 }
 
 fn paragraphs(readme: &str) -> Vec<String> {
-    let is_text =
-        |line: &&str| !line.trim_start().starts_with(['#', '=', '-', '|', '!', '>', '<']) && !line.contains("[![");
     // The list that such a sentence announces is left out.
     let without_announcement = |paragraph: String| match paragraph.rsplit_once(". ") {
         Some((before, last)) if last.ends_with(':') => format!("{before}."),
@@ -64,7 +72,7 @@ fn paragraphs(readme: &str) -> Vec<String> {
     };
     let readme = UNDERLINED.replace_all(readme, "\n");
     let blocks = readme.split("\n\n").filter(|block| !block.contains("```") && !block.trim_start().starts_with(".. "));
-    let texts = blocks.map(|block| block.lines().filter(is_text).collect::<Vec<_>>().join(" "));
+    let texts = blocks.map(|block| block.lines().filter(|line| !NO_PROSE.is_match(line)).collect::<Vec<_>>().join(" "));
     let paragraphs = texts.filter(|text| !ONLY_LINKS.is_match(text)).map(|text| without_announcement(plain(&text)));
     let is_drawing =
         |paragraph: &str| paragraph.matches(char::is_alphanumeric).count() * 2 <= paragraph.chars().count();
@@ -93,7 +101,7 @@ fn told_to_tools(upstream: &Upstream<'_>, variable: &str, field: &str) -> Option
         let template = text::read(&upstream.tree.join(name), MIB).ok()?;
         template.lines().find_map(|line| line.strip_prefix(field)).map(text::one_line)
     });
-    to_cpack.chain(to_pkg_config).find(|told| !told.is_empty() && !told.contains(['@', '$']))
+    to_cpack.chain(to_pkg_config).find(|told| !UNFILLED.is_match(told))
 }
 
 /// The first link to a repository of the project's name. A checkout's remote may be private, or a fork.

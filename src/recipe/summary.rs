@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::text::{self, pattern};
 
@@ -27,21 +27,21 @@ const PHRASE_STARTS: [&str; 14] = [
     " via ",
 ];
 /// A summary that is cut short does not end in these.
-const LEADING_ON: [&str; 26] = [
+const LEADING_ON: [&str; 29] = [
     "a", "across", "between", "an", "and", "as", "based", "be", "built", "by", "can", "designed", "for", "from", "in",
-    "into", "its", "of", "on", "or", "that", "the", "to", "with", "written", "your",
+    "into", "its", "made", "needed", "used", "of", "on", "or", "that", "the", "to", "with", "written", "your",
 ];
 
 static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?ix)^(.{1,60}?\ (is|are|provides|represents|contains|includes|houses|hosts|implements|stands\ for\ [^,]+,)\ |welcome\ to\ )?
-        ((an?|the)\ )?((source\ code|sources?|code)(\ and\ [\w\ ]{1,20}?)?\ (for|of)\ (the\ )?)?",
+        r"(?ix)^(.{1,60}?\ (is\ providing|is|are|offers|provides|represents|contains|includes|houses|hosts|implements|stands\ for\ [^,]+,)\ |welcome\ to\ )?
+        ((an?|the)\ )?((repository|readme\ file|source\ code|sources?|code)(\ and\ [\w\ ]{1,20}?)?\ (for|of)\ (the\ )?)?",
     )
 });
 /// Praise and other adjectives at the start, and asides.
 static NEEDLESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?ix)^(((very|extremely|highly)\ )?(fast|simple|small|tiny|modern|powerful|efficient|flexible|free|light-?weight
+        r"(?ix)^(((very|extremely|highly)\ )?(fast|reliable|thread[\ -]safe|simple|small|tiny|modern|powerful|efficient|flexible|free|light-?weight
         |easy[\ -]to[\ -]use|open[\ -]source|high[\ -]performance|cross[\ -]platform|performant
         |header[\ -]only|multi-?threaded|c\+\+\d*|(set|collection|suite)\ of),?\ (and\ )?)+ | \ \([^)]*\)",
     )
@@ -63,12 +63,14 @@ static AFTER_BACKGROUND: LazyLock<Regex> =
 /// A sentence on what the project does, where a summary says what it is.
 static DEED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x)^Th(is|e)\ (?<kind>application|library|package|plugin|program|software|tool|utility)\ 
-        (?<verb>(allow|benchmark|check|compute|convert|enable|generate|help|let|measure|perform|run|show|solve|test)s\b)",
+        r"(?x)^(?:Th(?:is|e)\ (?<kind>application|library|package|plugin|program|tool|utility)|\S+(?:\ [A-Zs]\S+)?)\ 
+        (?:(?<verb>(?:allow|benchmark|check|compute|convert|enable|generate|help|let|measure|perform|run|show|solve|test)s)
+        |is\ (?<participle>built|designed|intended|meant))\ ",
     )
 });
 /// An end that waits for a noun or an object, as "the easy" does before "and efficient use".
 static UNFINISHED: LazyLock<Regex> = LazyLock::new(|| pattern(r" (the|an?|\w+ly) \w+$"));
+static ADVERB: LazyLock<Regex> = LazyLock::new(|| pattern(r"(al|e|nt|ous)ly$"));
 static LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(, \S+?)+,? (and|or) |^, (and|or) "));
 
 /// What a text's first sentence says that the project is.
@@ -78,7 +80,11 @@ fn gist(told: &str, name: &str) -> String {
         sentence.eq_ignore_ascii_case(name) || (sentence.contains(" stands for ") && !sentence.contains(','))
     };
     let sentence = told.split(". ").find(|sentence| !spells_name(sentence)).unwrap_or(told);
-    let sentence = DEED.replace(sentence, "a $kind that $verb");
+    let sentence = DEED.replace(sentence, |found: &Captures<'_>| {
+        let part = |name: &str| found.name(name).map(|part| part.as_str());
+        let deed = part("participle").map_or_else(|| format!("that {}", &found["verb"]), str::to_owned);
+        format!("{} {deed} ", part("kind").unwrap_or("software"))
+    });
     let first = INTRODUCTION.replace(&sentence, "");
     // Neither distribution lets a summary start with the package's name.
     let gist = match first.split_once(' ') {
@@ -114,13 +120,15 @@ fn cut(gist: &str) -> String {
     let is_whole = |at: &usize| match gist.split_at(*at) {
         (head, rest) if rest.starts_with(" and ") => !UNFINISHED.is_match(head),
         // "Reference implementation" says nothing without what follows.
-        (head, rest) if rest.starts_with(" of ") => PHRASE_STARTS.iter().any(|start| head.contains(start)),
+        (head, rest) if rest.starts_with(" of ") => {
+            !head.ends_with("set") && PHRASE_STARTS.iter().any(|start| head.contains(start))
+        }
         _ => true,
     };
     let phrases = &gist[..ends_before(&PHRASE_STARTS, gist).filter(is_whole).max().unwrap_or(gist.len())];
     let line = text::wrap_paragraphs(phrases, WIDTH).into_iter().next().unwrap_or_default();
     let mut words: Vec<&str> = line.trim_end_matches([',', ':']).split(' ').collect();
-    while words.len() > 1 && words.last().is_some_and(|word| LEADING_ON.contains(word)) {
+    while words.len() > 1 && words.last().is_some_and(|word| LEADING_ON.contains(word) || ADVERB.is_match(word)) {
         words.pop();
     }
     words.join(" ")

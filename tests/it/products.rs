@@ -1,7 +1,7 @@
 //! What gets built and where it is installed, when upstream's defaults do not suit a package.
 
 use crate::mending::{INSTALL, tongs};
-use crate::support::{Desk, libdir};
+use crate::support::{Desk, column, libdir};
 
 fn planned_files(desk: &Desk) -> String {
     desk.gpack("plan tongs-1.0 --format json").exits(0).json()["packages"].to_string()
@@ -343,4 +343,13 @@ fn example_programs_stay_out_of_the_packages_unless_they_are_products() {
     desk.write("tongs.yaml", "format: 1\nplace: {bin/simple*: tools}\n");
     desk.gpack("emit tongs.yaml --source tongs-1.0 --out placed").exits(0);
     assert!(desk.read("placed/debian/tongs-tools.install").contains("simple"));
+}
+
+#[test]
+fn a_program_keeps_its_cmake_files_where_there_is_nothing_to_link_or_include() {
+    let desk = tongs("install(PROGRAMS tongs TYPE BIN)\ninstall(FILES grip.cmake DESTINATION share/tongs/cmake)");
+    desk.sh(
+        "cd tongs-1.0; echo '#!/bin/sh' > tongs; touch grip.cmake; sed -i '/add_library\\|set_target/d' CMakeLists.txt",
+    );
+    assert_eq!(column(&desk.gpack("plan tongs-1.0 --format json").exits(0).json()["packages"], "name"), ["tongs"]);
 }
