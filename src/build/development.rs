@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use anyhow::Result;
+use regex::Regex;
 
 use super::learn::Attempt;
 use crate::cmake::fileapi::Configured;
@@ -18,6 +20,29 @@ use crate::{includes, text, toolchain};
 /// What installed files name, and whether that is surely another project's and needed under no condition.
 type Named = BTreeMap<(Sought, String), bool>;
 
+/// A library by its flag, its path or its bare name. A target has `::` in its name, or is one of the project's own.
+static LIBRARY: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"^(?:-l([\w+.-]+)|/usr/\S*/lib([\w+.-]+)\.(?:so|a)|(\w[\w+-]*))$"));
+
+fn library(word: &str) -> Option<(Sought, String, bool)> {
+    let (_, [name]) = LIBRARY.captures(word)?.extract();
+    Some((Sought::Library, name.to_owned(), true))
+}
+
+/// What an export makes its users link.
+fn linked_by(export: &Path) -> Vec<(Sought, String, bool)> {
+    let commands = syntax::parse(&text::read_unless_link(export).unwrap_or_default()).commands;
+    let is_target = |word: &&str| {
+        commands
+            .iter()
+            .any(|command| command.name == "add_library" && command.arguments.first().is_some_and(|name| name == word))
+    };
+    let lists = commands.iter().filter_map(|command| text::after(&command.arguments, "INTERFACE_LINK_LIBRARIES"));
+    let words = lists.flat_map(|list| list.split([';', ' ']));
+    let words = words.map(|word| word.split_once("<LINK_ONLY:").map_or(word, |(_, rest)| rest.trim_suffix('>')));
+    words.filter(|word| !is_target(word)).filter_map(library).collect()
+}
+
 fn named_by(path: &str, source: &Path) -> Vec<(Sought, String, bool)> {
     let read = || text::read_unless_link(source).unwrap_or_default();
     if path.starts_with("/usr/include/") {
@@ -27,10 +52,9 @@ fn named_by(path: &str, source: &Path) -> Vec<(Sought, String, bool)> {
         let written = read();
         let lists = written.lines().filter_map(|line| line.strip_prefix("Requires")?.split_once(':'));
         let words = lists.flat_map(|(_, list)| list.split([' ', ',', '<', '>', '=']));
-        words
-            .filter(|word| word.starts_with(char::is_alphabetic))
-            .map(|name| (Sought::Module, name.to_owned(), true))
-            .collect()
+        let modules = words.filter(|word| word.starts_with(char::is_alphabetic));
+        let flags = written.lines().filter_map(|line| line.strip_prefix("Libs:")).flat_map(str::split_whitespace);
+        modules.map(|name| (Sought::Module, name.to_owned(), true)).chain(flags.filter_map(library)).collect()
     } else if path.ends_with("onfig.cmake") {
         let commands = syntax::parse(&read()).commands.into_iter();
         let holds = |guard: &String| crate::cmake::options::truth(guard) == Some(true);
@@ -52,6 +76,13 @@ fn named(configured: &Configured) -> Named {
         }
         own.extend(path.match_indices('/').map(|(at, _)| path[at + 1..].to_lowercase()));
     }
+    let linked = configured.exports.iter().flat_map(|export| linked_by(export));
+    named.extend(linked.map(|(kind, name, is_plain)| ((kind, name), is_plain)));
+    let is_installed = |name: &str| {
+        let files = [format!("lib{name}.so"), format!("lib{name}.a")];
+        configured.installed.iter().any(|file| files.iter().any(|own| own == text::base_name(&file.path)))
+    };
+    named.retain(|(kind, name), _| *kind != Sought::Library || !is_installed(name));
     for ((_, name), is_plain) in &mut named {
         *is_plain &= ["", ".pc", "config.cmake", "-config.cmake"]
             .iter()

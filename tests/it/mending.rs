@@ -277,3 +277,16 @@ fn a_refusal_brings_the_header_that_it_names_and_a_found_package_brings_no_extra
     desk.gpack("emit tongs-1.0 --out out").exits(0).says("added libx11-dev").says("added zlib1g-dev");
     assert!(!desk.read("out/debian/control").contains("libxft-dev"));
 }
+
+#[test]
+fn the_development_package_depends_on_what_it_makes_its_users_link() {
+    let desk = tongs(
+        "find_library(NODES numa REQUIRED)\ntarget_link_libraries(tongs PUBLIC ${NODES} m PRIVATE z)\n\
+         install(TARGETS tongs EXPORT tongs)\ninstall(EXPORT tongs DESTINATION share/cmake/tongs)\n\
+         install(FILES include/tongs.h TYPE INCLUDE)\ninstall(FILES tongs.pc DESTINATION share/pkgconfig)",
+    );
+    desk.write("tongs-1.0/tongs.pc", "Name: tongs\r\nLibs: -ltongs -lblas\r\nLibs.private: -lz\r\n");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    let stanza = development_stanza(&desk, "out");
+    assert!(stanza.contains("),\n libblas-dev,\n libnuma-dev,\n ${misc:Depends},\n"), "{stanza}");
+}
