@@ -10,6 +10,7 @@ use crate::distro::Target;
 use crate::profile::{Loaded, is_profile_file};
 use crate::recipe;
 use crate::source::{Fetched, Location, version};
+use crate::text;
 
 /// The words that name a project.
 #[derive(Clone, Debug, Default)]
@@ -40,6 +41,15 @@ fn label(location: &Location) -> Option<String> {
         (Location::Git { .. }, (name, _)) | (_, (name, Some(_))) => Some(name.to_owned()).filter(|name| name.len() > 1),
         _ => None,
     }
+}
+
+/// Whether there is no `project()`, or it has only the initials of the name, as `VVL` is for `Vulkan-ValidationLayers`.
+fn says_more(name: &str, listing: &Listing) -> bool {
+    let word_starts = text::pattern(r"(?:^|[^A-Za-z])([a-z])|([A-Z])");
+    let initials: String = word_starts.captures_iter(name).map(|found| found.extract::<1>().1[0]).collect();
+    listing
+        .project()
+        .is_none_or(|project| project.arguments.first().is_some_and(|own| own.eq_ignore_ascii_case(&initials)))
 }
 
 impl Project {
@@ -97,7 +107,7 @@ impl Project {
         let version = named.version.as_deref().map(|typed| version::from_typed(typed, upstream)).transpose()?;
         let fetched = Fetched::get(context, location, target, upstream, version.as_deref())?;
         let listing = Listing::read(&fetched.tree).with_context(|| format!("cannot read {}", location.file_name()))?;
-        let label = label(location).or_else(|| listing.project().is_none().then(|| location.file_name()));
+        let label = label(location).or_else(|| Some(location.file_name()).filter(|name| says_more(name, &listing)));
         Ok(Self { loaded, fetched, listing, version, profile_name: None, label })
     }
 

@@ -120,3 +120,11 @@ fn a_package_is_found_under_the_name_in_its_homepage() {
     let mut providers = Providers::new(context, &Target::parse("debian").unwrap(), "tongs").unwrap();
     assert_eq!(providers.find(Sought::Package, "FunctionalPlus").unwrap().unwrap().package, "libfplus-dev");
 }
+
+#[test]
+fn a_prefix_that_upstream_expects_to_be_told_is_that_of_the_system() {
+    let desk = tongs(&format!(
+        "add_custom_target(tables ALL DEPENDS ${{CMAKE_SOURCE_DIR}}/README ${{TERMS_INSTALL_DIR}}/share/common-licenses/GPL-3)\n{INSTALL}"
+    ));
+    desk.gpack("plan tongs-1.0").exits(0).says("chose -DTERMS_INSTALL_DIR=/usr");
+}

@@ -353,3 +353,11 @@ fn a_program_keeps_its_cmake_files_where_there_is_nothing_to_link_or_include() {
     );
     assert_eq!(column(&desk.gpack("plan tongs-1.0 --format json").exits(0).json()["packages"], "name"), ["tongs"]);
 }
+
+#[test]
+fn initials_give_way_to_the_name_that_they_stand_for() {
+    let desk = tongs(INSTALL);
+    desk.sh("sed -i s/project.tongs/project\\(SHT/ tongs-1.0/CMakeLists.txt; cp -r tongs-1.0 smithy-HotTongs; mv tongs-1.0 checkout");
+    desk.gpack("plan smithy-HotTongs").exits(0).says("Preparing smithy-hottongs ");
+    desk.gpack("plan checkout").exits(0).says("Preparing sht ");
+}

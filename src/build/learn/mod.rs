@@ -193,6 +193,7 @@ impl<'a> Learner<'a> {
         }
         self.keep_internal_libraries_static(recipe, configured);
         self.replace_copied_libraries(recipe, configured)?;
+        pointers::at_prefixes(recipe, attempt, self.upstream.listing, &commands.inputs);
         absent::alias_targets(recipe, attempt, &commands);
         recipe.drop_old_gpus(&of_nvcc);
         portable::keep_to_baseline(recipe, configured, self.upstream.declared);

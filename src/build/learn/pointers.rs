@@ -1,10 +1,12 @@
 //! Shows CMake what the root has, where upstream's search would not find it.
 
 use super::Attempt;
+use crate::cmake::listing::Listing;
 use crate::cmake::trace::Call;
 use crate::deps::{Lookup, Reached};
 use crate::profile::Sought;
 use crate::recipe::{Define, Recipe, Value};
+use crate::text;
 
 /// Commands of CMake's own modules that a bundled project often loads for its host, each with its module.
 const MODULES: [(&str, &str); 9] = [
@@ -94,4 +96,20 @@ pub fn at_files(recipe: &mut Recipe, attempt: &Attempt, searches: &[&Reached]) -
         has_changed |= point(recipe, variable, value, "upstream does not look where the distribution has it");
     }
     has_changed
+}
+
+/// A dependency's prefix that upstream's own scripts would pass. Without it, the build's `inputs` name `/share/…`.
+pub fn at_prefixes(recipe: &mut Recipe, attempt: &Attempt, listing: &Listing, inputs: &str) {
+    let is_astray = |path: &&str| !attempt.sandbox.has(path) && attempt.sandbox.has(&format!("/usr{path}"));
+    for path in inputs.lines().filter(|path| path.starts_with('/')).filter(is_astray) {
+        let ending = format!("/{}", text::base_name(path));
+        for statement in &listing.statements {
+            let paths = statement.command.arguments.iter().filter(|word| word.ends_with(&ending));
+            for variable in paths.filter_map(|word| Some(word.strip_prefix("${")?.split_once("}/")?.0)) {
+                if !attempt.cache.contains_key(variable) && listing.unset_at(&statement.place()).contains(&variable) {
+                    point(recipe, variable, Value::Text("/usr".to_owned()), "upstream expects to be told this prefix");
+                }
+            }
+        }
+    }
 }
