@@ -10,7 +10,7 @@ use crate::files::{self, MIB};
 
 const SOURCE_LIMIT: u64 = 8 * MIB;
 /// Headers that the C library no longer has, each with one that does as well on Linux.
-const RETIRED: [(&str, &str); 2] = [("sys/sysctl.h", "linux/sysctl.h"), ("xlocale.h", "locale.h")];
+const RETIRED: [(&str, &str); 2] = [("sys/sysctl.h", "unistd.h"), ("xlocale.h", "locale.h")];
 
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(

@@ -14,7 +14,8 @@ use crate::files::{self, Content};
 use crate::text;
 
 /// What the names of the commands worth keeping begin with.
-const KEPT: [&str; 11] = [
+const KEPT: [&str; 12] = [
+    "install",
     "find_",
     "pkg_",
     "project",
@@ -96,6 +97,7 @@ pub fn read(path: &Path, top: &str) -> Result<Vec<Call>> {
         }
         let is_kept = KEPT.iter().any(|start| name.starts_with(start))
             && (name != "file" || line.args.first().is_some_and(|mode| mode == "DOWNLOAD"))
+            && (name != "install" || line.args.iter().any(|word| word == "CODE"))
             && (name != "add_library" || line.args.iter().any(|word| word == "IMPORTED"));
         let places = || stack.iter().filter_map(|frame| frame.place.clone()).chain(place.clone()).collect::<Vec<_>>();
         let mut search = None;

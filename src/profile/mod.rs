@@ -187,6 +187,7 @@ pub enum Mend {
     SdkVariables,
     HostCompiler,
     CmakeDirectory,
+    Destdir,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::{Captures, Regex, bytes};
 
-use super::{Layout, Upstream, examples, flags, guess, install_rules, misplaced, rewrite};
+use super::{Layout, Upstream, destdir, examples, flags, guess, install_rules, misplaced, rewrite};
 use crate::cmake::fileapi::{Compilation, Configured, RUN_PATH_FLAG};
 use crate::cmake::listing::{Listing, Statement};
 use crate::installed::{Installed, Kind};
@@ -103,7 +103,7 @@ fn below_prefix(found: &Captures<'_>) -> String {
 }
 
 impl Mend {
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 17] = [
         Self::LibraryDirectory,
         Self::PkgConfig,
         Self::NativeCode,
@@ -120,6 +120,7 @@ impl Mend {
         Self::SdkVariables,
         Self::HostCompiler,
         Self::CmakeDirectory,
+        Self::Destdir,
     ];
 
     fn words(self) -> (&'static str, &'static str) {
@@ -140,6 +141,7 @@ impl Mend {
             Self::SdkVariables => ("sdk-variables", "Take the GPU's SDK from /usr, whatever the environment says"),
             Self::HostCompiler => ("host-compiler", "Let nvcc use the host compiler that the toolkit supports"),
             Self::CmakeDirectory => ("cmake-directory", "Install the CMake package below CMAKE_INSTALL_LIBDIR"),
+            Self::Destdir => ("destdir", "Write below DESTDIR while installing"),
         }
     }
 
@@ -192,6 +194,7 @@ impl Mend {
             Self::LinkPaths => USE_LINK_PATH.replace_all(written, "${property}OFF"),
             Self::Prefix if OWN_PREFIX.is_match(written) => rewrite::commented_out(written, "").into(),
             Self::Prefix if command == "install" => BESIDE_PREFIX.replace_all(written, below_prefix),
+            Self::Destdir if command == "install" => destdir::heeded(written).into(),
             _ => written.into(),
         }
         .into_owned()
@@ -292,8 +295,8 @@ pub fn needed(
         Mend::Prefix => configured.prefix != "/usr" || installed.iter().any(is_beside_prefix),
         Mend::Lto => configured.compilations.iter().any(lacks_machine_code),
         Mend::Headers => lacks_headers,
-        // A failed configure shows these, or the root does.
-        Mend::Quotes | Mend::SdkVariables | Mend::HostCompiler => false,
+        // A failed configure shows these, or the root or the trace does.
+        Mend::Quotes | Mend::SdkVariables | Mend::HostCompiler | Mend::Destdir => false,
         Mend::CmakeDirectory => installed.iter().any(is_as_on_windows),
         Mend::Analysers => commands.contains("__run_co_compile"),
         Mend::PkgConfig => has_wrong_template,

@@ -4,6 +4,7 @@ mod about;
 pub mod architectures;
 pub mod copies;
 mod define;
+pub mod destdir;
 pub mod edits;
 mod examples;
 mod features;

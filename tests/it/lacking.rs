@@ -128,3 +128,19 @@ fn a_prefix_that_upstream_expects_to_be_told_is_that_of_the_system() {
     ));
     desk.gpack("plan tongs-1.0").exits(0).says("chose -DTERMS_INSTALL_DIR=/usr");
 }
+
+#[test]
+fn a_shared_target_stands_in_for_the_static_one_that_a_package_lacks() {
+    let desk =
+        tongs(&format!("find_package(Anvil REQUIRED PATHS ${{CMAKE_SOURCE_DIR}})\nadd_subdirectory(tool)\n{INSTALL}"));
+    desk.write(
+        "tongs-1.0/AnvilConfig.cmake",
+        "add_library(anvil_lib SHARED IMPORTED)\n\
+         set_target_properties(anvil_lib PROPERTIES IMPORTED_LOCATION /usr/lib/libanvil.so)\n",
+    );
+    desk.write(
+        "tongs-1.0/tool/CMakeLists.txt",
+        "add_executable(pinch ../tongs.cpp)\ntarget_link_libraries(pinch anvil_static)\ninstall(TARGETS pinch)\n",
+    );
+    desk.gpack("plan tongs-1.0").exits(0).says("anvil_lib is linked where upstream names anvil_static");
+}

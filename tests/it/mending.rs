@@ -179,7 +179,9 @@ fn several_libraries_and_an_exported_program_build_beside_another_build_system()
         "set_target_properties(tongs PROPERTIES OUTPUT_NAME grip)\nset(CPU native)\nadd_compile_options(-march=${CPU})\n\
          add_library(jaw jaw.cpp)\nset_target_properties(jaw PROPERTIES SOVERSION 2)\n\
          add_executable(pinch pinch.cpp)\ninstall(TARGETS tongs jaw pinch EXPORT tongs)\n\
-         install(EXPORT tongs DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tongs)\ninstall(FILES include/tongs.h TYPE INCLUDE)",
+         install(EXPORT tongs DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tongs)\ninstall(FILES include/tongs.h TYPE INCLUDE)\n\
+         install(CODE \"execute_process(COMMAND ${CMAKE_COMMAND} -E create_symlink ${CMAKE_INSTALL_PREFIX}/bin/pinch\n\
+         \\${CMAKE_INSTALL_PREFIX}/bin/nip)\")\ninstall(CODE [[configure_file(${CMAKE_INSTALL_PREFIX}/include/tongs.h ${CMAKE_INSTALL_PREFIX}/include/made.h COPYONLY)]])",
     );
     desk.sh("cd tongs-1.0; mv LICENSE MIT-LICENSE.txt; echo 'AC_INIT(' > configure.ac");
     desk.write(
@@ -199,6 +201,8 @@ fn several_libraries_and_an_exported_program_build_beside_another_build_system()
     let fields = desk.sh("dpkg-deb -f out/libtongs-dev_*.deb Depends Description");
     assert!(fields.contains("tongs-tools (= ") && fields.contains("  .tng files are held"), "{fields}");
     assert!(desk.read("out/debian/patches/series").contains("gpack-native-code.patch"));
+    let listed = desk.sh("dpkg-deb -c out/tongs-tools_*.deb; dpkg-deb -c out/libtongs-dev_*.deb");
+    assert!(listed.contains("/usr/bin/nip -> pinch\n") && listed.contains("/usr/include/made.h"), "{listed}");
     assert!(desk.read("out/debian/copyright").contains("License: Expat"));
 }
 

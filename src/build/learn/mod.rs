@@ -31,7 +31,7 @@ use crate::cmake::trace::Call;
 use crate::deps::{self, Lookup, Reached};
 use crate::distro::Target;
 use crate::profile::{Mend, Sought};
-use crate::recipe::{Define, Recipe, Upstream, guess, mend, optional};
+use crate::recipe::{Define, Recipe, Upstream, destdir, guess, mend, optional};
 use crate::root::Sandbox;
 use crate::{python, text};
 
@@ -185,6 +185,11 @@ impl<'a> Learner<'a> {
         if bare::names_unfit_host_compiler(&of_nvcc, &attempt.sandbox) {
             recipe.profile.mend.insert(Mend::HostCompiler);
         }
+        let mut codes =
+            attempt.calls.iter().filter(|call| call.name == "install").filter_map(|call| call.after("CODE"));
+        if codes.any(destdir::is_ignored_by) {
+            recipe.profile.mend.insert(Mend::Destdir);
+        }
         // A request for what a mend would take away is met or refused, and not undone.
         for (words, mend) in ASKED_BY {
             if words.iter().any(|word| recipe.asks_for(word)) {
@@ -194,6 +199,7 @@ impl<'a> Learner<'a> {
         self.keep_internal_libraries_static(recipe, configured);
         self.replace_copied_libraries(recipe, configured)?;
         pointers::at_prefixes(recipe, attempt, self.upstream.listing, &commands.inputs);
+        pointers::at_shared_targets(recipe, attempt, &commands.linked_by_name());
         absent::alias_targets(recipe, attempt, &commands);
         recipe.drop_old_gpus(&of_nvcc);
         portable::keep_to_baseline(recipe, configured, self.upstream.declared);

@@ -1,11 +1,13 @@
 //! Shows CMake what the root has, where upstream's search would not find it.
 
+use std::collections::BTreeSet;
+
 use super::Attempt;
 use crate::cmake::listing::Listing;
 use crate::cmake::trace::Call;
 use crate::deps::{Lookup, Reached};
 use crate::profile::Sought;
-use crate::recipe::{Define, Recipe, Value};
+use crate::recipe::{Define, Recipe, Value, edits};
 use crate::text;
 
 /// Commands of CMake's own modules that a bundled project often loads for its host, each with its module.
@@ -56,9 +58,36 @@ pub fn at_target(recipe: &mut Recipe, attempt: &Attempt, error: &str) -> bool {
             && call.arguments.iter().any(|word| word == "IMPORTED")
             && error.contains(&format!(" {} but the target was not found", call.arguments[0]))
     };
+    attempt.calls.iter().any(is_missed) && make_targets_global(recipe)
+}
+
+fn make_targets_global(recipe: &mut Recipe) -> bool {
     let reason = "upstream uses a package outside the directory that looks for it";
-    attempt.calls.iter().any(is_missed)
-        && point(recipe, "CMAKE_FIND_PACKAGE_TARGETS_GLOBAL", Value::Text("ON".to_owned()), reason)
+    point(recipe, "CMAKE_FIND_PACKAGE_TARGETS_GLOBAL", Value::Text("ON".to_owned()), reason)
+}
+
+/// Distributions leave out a package's `foo_static`, and its shared target does as well. `linked` are left to the linker.
+pub fn at_shared_targets(recipe: &mut Recipe, attempt: &Attempt, linked: &BTreeSet<&str>) {
+    let shared = attempt.calls.iter().filter(|call| call.name == "add_library" && call.after("SHARED").is_some());
+    for name in linked
+        .iter()
+        .filter(|name| !attempt.has_library_file(&recipe.target, &format!("lib{name}.a")))
+        .collect::<Vec<_>>()
+    {
+        let Some(stem) = text::letters(name).strip_suffix("static").map(str::to_owned) else { continue };
+        let is_twin = |target: &&String| {
+            let own = text::letters(target.rsplit("::").next().unwrap_or_default());
+            text::is_plain(target, edits::IN_TARGET)
+                && own.strip_prefix(&stem).is_some_and(|rest| ["", "lib", "shared"].contains(&rest))
+        };
+        if let Some(twin) = shared.clone().map(|call| &call.arguments[0]).find(is_twin) {
+            recipe.profile.edit.aliases.insert((*name).to_owned(), twin.clone());
+        }
+    }
+    // Otherwise the alias, which comes last, would not reach the subdirectories.
+    if recipe.profile.edit.aliases.keys().any(|name| text::letters(name).ends_with("static")) {
+        make_targets_global(recipe);
+    }
 }
 
 /// Until a language is enabled, CMake does not know the CPU's library directory.
