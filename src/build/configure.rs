@@ -161,7 +161,7 @@ pub fn until_ready(
             || lacks_python
             || learner.as_mut().map_or(Ok(false), |learner| learner.improve(recipe, &attempt))?;
         if let (false, Ok(configured)) = (is_changed, &attempt.configured) {
-            recipe.development_needs = development::needs(recipe, &attempt, configured)?;
+            recipe.development_needs = development::needs(recipe, &attempt, configured, learner.as_mut())?;
             if python::is_among(&configured.installed) {
                 imports::meet(context, order, recipe, upstream.listing, (&attempt, configured))?;
             }

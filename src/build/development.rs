@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::Regex;
 
-use super::learn::Attempt;
+use super::learn::{Attempt, Learner};
 use crate::cmake::fileapi::Configured;
 use crate::cmake::syntax;
 use crate::deps::{self, Reached, Table, provider_in};
@@ -69,24 +69,23 @@ fn named_by(path: &str, source: &Path) -> Vec<(Sought, String, bool)> {
 }
 
 fn named(configured: &Configured) -> Named {
-    let (mut named, mut own) = (Named::new(), BTreeSet::new());
+    let mut named = Named::new();
     for (path, source) in configured.copied_files(|_| true) {
         for (kind, name, is_plain) in named_by(&path, &source) {
             *named.entry((kind, name)).or_default() |= is_plain;
         }
-        own.extend(path.match_indices('/').map(|(at, _)| path[at + 1..].to_lowercase()));
     }
     let linked = configured.exports.iter().flat_map(|export| linked_by(export));
     named.extend(linked.map(|(kind, name, is_plain)| ((kind, name), is_plain)));
-    let is_installed = |name: &str| {
-        let files = [format!("lib{name}.so"), format!("lib{name}.a")];
-        configured.installed.iter().any(|file| files.iter().any(|own| own == text::base_name(&file.path)))
-    };
-    named.retain(|(kind, name), _| *kind != Sought::Library || !is_installed(name));
-    for ((_, name), is_plain) in &mut named {
-        *is_plain &= ["", ".pc", "config.cmake", "-config.cmake"]
-            .iter()
-            .all(|ending| !own.contains(&(name.to_lowercase() + ending)));
+    let paths = configured.installed.iter().map(|file| file.path.clone());
+    let paths = paths.chain(configured.copied_files(|_| true).map(|(path, _)| path));
+    let tails = |path: String| path.match_indices('/').map(|(at, _)| path[at + 1..].to_lowercase()).collect::<Vec<_>>();
+    let own: BTreeSet<String> = paths.flat_map(tails).collect();
+    let is_own =
+        |name: &str, endings: &[&str]| endings.iter().any(|ending| own.contains(&(name.to_lowercase() + ending)));
+    named.retain(|(kind, name), _| *kind != Sought::Library || !is_own(&format!("lib{name}"), &[".so", ".a"]));
+    for ((kind, name), is_plain) in &mut named {
+        *is_plain &= *kind == Sought::Library || !is_own(name, &["", ".pc", "config.cmake", "-config.cmake"]);
     }
     named
 }
@@ -113,8 +112,13 @@ fn with_headers(packages: &[String]) -> Vec<String> {
     if chosen.is_empty() { packages.to_vec() } else { chosen }
 }
 
-/// The target's packages that the development package has to depend on.
-pub fn needs(recipe: &Recipe, attempt: &Attempt, configured: &Configured) -> Result<BTreeSet<String>> {
+/// The target's packages that the development package has to depend on. A `learner` finds those that the build did without.
+pub fn needs(
+    recipe: &Recipe,
+    attempt: &Attempt,
+    configured: &Configured,
+    mut learner: Option<&mut Learner<'_>>,
+) -> Result<BTreeSet<String>> {
     let (table, target) = (Table::load(&recipe.profile)?, &recipe.target);
     let declared: Vec<_> = recipe
         .dependencies
@@ -126,7 +130,8 @@ pub fn needs(recipe: &Recipe, attempt: &Attempt, configured: &Configured) -> Res
     let named =
         named(configured).into_iter().filter(|((kind, _), _)| *kind != Sought::Module || target.format == Format::Deb);
     for ((kind, name), is_plain) in named {
-        if let Some((entry_name, entry)) = table.entry_of(&Reached::unmet(kind, &name).lookup) {
+        let lookup = Reached::unmet(kind, &name).lookup;
+        if let Some((entry_name, entry)) = table.entry_of(&lookup) {
             let packages = target.pick(&entry.packages).cloned().unwrap_or_default();
             let is_needed = if toolchain::all()?.contains_key(entry_name) {
                 recipe.feature(entry_name).is_some_and(|feature| !feature.is_backend())
@@ -137,14 +142,20 @@ pub fn needs(recipe: &Recipe, attempt: &Attempt, configured: &Configured) -> Res
             needs.extend(with_headers(&packages).into_iter().filter(|_| is_needed));
             continue;
         }
+        let mut owners = Vec::new();
         for (dependency, index) in declared.iter().filter(|(_, index)| kind == Sought::Package || index.contains(&name))
         {
             let owner = provider_in(index.as_bytes(), kind, &name)?.map(|provider| provider.package);
-            needs.extend(owner.iter().flat_map(|owner| match target.format {
+            owners.extend(owner.iter().flat_map(|owner| match target.format {
                 Format::Deb => vec![owner.clone()],
                 Format::Rpm => with_headers(&dependency.packages),
             }));
         }
+        // A header's name alone has too many namesakes.
+        if let Some(learner) = learner.as_mut().filter(|_| owners.is_empty() && is_plain && kind != Sought::Header) {
+            owners = learner.packages_for(&lookup)?;
+        }
+        needs.extend(owners);
     }
     Ok(needs)
 }

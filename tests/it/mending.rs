@@ -289,8 +289,11 @@ fn the_development_package_depends_on_what_it_makes_its_users_link() {
          install(TARGETS tongs EXPORT tongs)\ninstall(EXPORT tongs DESTINATION share/cmake/tongs)\n\
          install(FILES include/tongs.h TYPE INCLUDE)\ninstall(FILES tongs.pc DESTINATION share/pkgconfig)",
     );
-    desk.write("tongs-1.0/tongs.pc", "Name: tongs\r\nLibs: -ltongs -lblas\r\nLibs.private: -lz\r\n");
+    desk.write(
+        "tongs-1.0/tongs.pc",
+        "Name: tongs\r\nLibs: -ltongs -lblas\r\nLibs.private: -lz\r\nRequires: OpenCL-Headers\r\n",
+    );
     desk.gpack("emit tongs-1.0 --out out").exits(0);
     let stanza = development_stanza(&desk, "out");
-    assert!(stanza.contains("),\n libblas-dev,\n libnuma-dev,\n ${misc:Depends},\n"), "{stanza}");
+    assert!(stanza.contains("),\n libblas-dev,\n libnuma-dev,\n opencl-c-headers,\n ${misc:Depends},\n"), "{stanza}");
 }

@@ -126,6 +126,10 @@ impl<'a> Learner<'a> {
         }
     }
 
+    pub fn packages_for(&mut self, lookup: &Lookup) -> Result<Vec<String>> {
+        self.supplier.packages_for(lookup)
+    }
+
     /// Adds what is required, and optional things that are asked for: by the user, by a switch of upstream's that is on, or by gpack.
     fn add_wanted(&mut self, recipe: &mut Recipe, reached: &[Reached], attempt: &Attempt) -> Result<bool> {
         let always = guess::always_wanted()?;
