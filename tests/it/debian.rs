@@ -87,6 +87,7 @@ fn a_bundled_library_stays_private_and_text_stays_text() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_backend_only_package_installs_against_the_separately_built_core() {
     let desk = Desk::new();
     desk.kiln("build", "--without zip,net --out core --no-lint").exits(0);
@@ -205,6 +206,7 @@ fn a_core_that_looks_elsewhere_for_its_plugins_gets_no_packages() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn builds_on_the_host_when_asked() {
     let desk = Desk::new();
     // Debian's build tools cannot work under a path with spaces, as the checkout's may be.

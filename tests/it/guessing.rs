@@ -122,6 +122,7 @@ fn an_optional_dependency_is_a_feature_that_no_builder_turns_on_by_chance() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_header_that_only_the_compile_misses_is_added_and_remembered() {
     let desk = plain_project();
     desk.replace("anvil-0.4/src/CMakeLists.txt", "find_package(Squeeze REQUIRED)", "link_libraries(z)");

@@ -18,6 +18,7 @@ fn is_mounted_anywhere(text: &str) -> bool {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_build_killed_in_each_phase_leaves_no_process_or_mount_and_keeps_an_edit() {
     let desk = Desk::new();
     desk.kiln("emit", &format!("{LIGHT} --out out")).exits(0);
@@ -97,6 +98,7 @@ fn a_mirror_that_is_cut_off_leaves_no_half_made_root() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn two_builds_at_once_and_a_cold_one_elsewhere_give_the_same_bytes() {
     let desk = Desk::new();
     desk.sh("mv kiln kiln-1.2.0; tar -czf kiln-1.2.0.tar.gz kiln-1.2.0");

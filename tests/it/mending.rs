@@ -29,6 +29,7 @@ fn development_stanza(desk: &Desk, out: &str) -> String {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_neglected_project_is_mended_until_it_builds_and_the_mends_are_remembered() {
     let desk = tongs(
         "add_subdirectory(third_party/zlib\n  EXCLUDE_FROM_ALL)\ntarget_link_libraries(tongs PRIVATE ZLIB::ZLIB)\n\
@@ -220,6 +221,7 @@ fn a_file_that_moves_in_a_later_revision_is_taken_over() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn an_outdated_library_that_upstream_skips_and_misplaces_is_built_and_moved_for_both_formats() {
     let desk = tongs("");
     desk.write(

@@ -62,6 +62,7 @@ fn copr_and_packit_get_the_packaged_release_whatever_the_names() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn the_workflows_steps_publish_a_new_release_once() {
     let (desk, copr) = (desk_with_repository(), Server::start(Copr::default()));
     init(&desk, "--pipelines github,gitlab --distro fedora:44 --to copr:potter/kiln", &[]).exits(0);

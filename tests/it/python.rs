@@ -45,6 +45,7 @@ fn bindings_get_a_package_that_can_be_imported_on_a_fresh_system() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_spec_takes_the_modules_to_the_directory_of_the_builders_python() {
     let desk = with_bindings();
     desk.gpack("build tongs-1.0 --distro fedora --out out").exits(0).says("python3-py-tongs");

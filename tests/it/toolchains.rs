@@ -56,6 +56,7 @@ fn serve(directory: PathBuf) -> String {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_backend_must_hold_the_architectures_asked_for_and_keep_them() {
     let desk = gpu_desk("");
     let build = |more: &str| desk.kiln("build", &format!("--without zip --no-lint --out out {more}"));

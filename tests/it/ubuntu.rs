@@ -24,6 +24,7 @@ fn each_series_gets_a_folder_and_a_version_of_its_own_from_one_tarball() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn the_packaging_is_rehearsed_with_lto_and_no_binary_is_handed_over() {
     let desk = Desk::new();
     let built = desk.kiln("build", "--distro ubuntu --out out --format json").exits(0).json();
