@@ -70,17 +70,17 @@ fn named_by(path: &str, source: &Path) -> Vec<(Sought, String, bool)> {
 
 fn named(configured: &Configured) -> Named {
     let mut named = Named::new();
+    let mut paths: Vec<String> = configured.installed.iter().map(|file| file.path.clone()).collect();
     for (path, source) in configured.copied_files(|_| true) {
         for (kind, name, is_plain) in named_by(&path, &source) {
             *named.entry((kind, name)).or_default() |= is_plain;
         }
+        paths.push(path);
     }
     let linked = configured.exports.iter().flat_map(|export| linked_by(export));
     named.extend(linked.map(|(kind, name, is_plain)| ((kind, name), is_plain)));
-    let paths = configured.installed.iter().map(|file| file.path.clone());
-    let paths = paths.chain(configured.copied_files(|_| true).map(|(path, _)| path));
     let tails = |path: String| path.match_indices('/').map(|(at, _)| path[at + 1..].to_lowercase()).collect::<Vec<_>>();
-    let own: BTreeSet<String> = paths.flat_map(tails).collect();
+    let own: BTreeSet<String> = paths.into_iter().flat_map(tails).collect();
     let is_own =
         |name: &str, endings: &[&str]| endings.iter().any(|ending| own.contains(&(name.to_lowercase() + ending)));
     named.retain(|(kind, name), _| *kind != Sought::Library || !is_own(&format!("lib{name}"), &[".so", ".a"]));

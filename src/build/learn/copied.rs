@@ -24,10 +24,6 @@ struct Copied {
     headers: BTreeMap<String, String>,
 }
 
-fn table() -> Result<BTreeMap<String, Copied>> {
-    embedded::table("copied-libraries.yaml")
-}
-
 /// Links the libraries last of all, and so in a way that no CMake export hands on to its users.
 fn link_libraries(recipe: &mut Recipe, tree: &Path, table: &BTreeMap<String, Copied>) {
     // The record may name files of an earlier release.
@@ -52,13 +48,16 @@ impl Learner<'_> {
 
     fn replace_copy(&mut self, recipe: &mut Recipe, source: &str, copied: &Copied) -> Result<()> {
         let library = Reached::unmet(Sought::Library, &copied.library).lookup;
-        if !self.supplier.provide(recipe, &library)? {
+        let found = |(name, header): (&String, &String)| Some((self.nearest(source, name)?, header.clone()));
+        let headers: Vec<(String, String)> = copied.headers.iter().filter_map(found).collect();
+        // Without any of the headers, the source is only a namesake.
+        if headers.is_empty() || !self.supplier.provide(recipe, &library)? {
             return Ok(());
         }
         let edit = &mut recipe.profile.edit;
         edit.copied_files.insert(source.to_owned(), String::new());
-        for (name, header) in &copied.headers {
-            edit.copied_files.extend(self.nearest(source, name).map(|file| (file, header.clone())));
+        edit.copied_files.extend(headers);
+        for header in copied.headers.values() {
             if let Some(home) = self.supplier.home_of(&library, header)?.filter(|home| home != "/usr/include") {
                 let flag = format!("{}{home}", flags::SEARCH_LAST);
                 edit.added_flags.entry(Language::Cxx).or_default().insert(flag);
@@ -69,16 +68,14 @@ impl Learner<'_> {
 
     /// A copy stays if its headers are installed, since it is then a part of what the project offers.
     pub(super) fn replace_copied_libraries(&mut self, recipe: &mut Recipe, configured: &Configured) -> Result<()> {
-        let table = table()?;
+        let table: BTreeMap<String, Copied> = embedded::table("copied-libraries.yaml")?;
         let linked = configured.compilations.iter().filter(|made| !made.path.ends_with(".a"));
         for source in linked.flat_map(|made| &made.sources) {
             let Some(copied) = table.get(text::base_name(source)) else { continue };
             let source = text::resolve_in_tree(&recipe.cmake_directory, source);
             let is_offered =
                 configured.installed.iter().any(|file| copied.headers.contains_key(text::base_name(&file.path)));
-            let is_copy = copied.headers.keys().any(|name| self.nearest(&source, name).is_some());
-            if is_copy && !is_offered && !recipe.layout.copies.are_needed && self.upstream.tree.join(&source).is_file()
-            {
+            if !is_offered && !recipe.layout.copies.are_needed && self.upstream.tree.join(&source).is_file() {
                 self.replace_copy(recipe, &source, copied)?;
             }
         }
