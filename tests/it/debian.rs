@@ -206,6 +206,22 @@ fn a_core_that_looks_elsewhere_for_its_plugins_gets_no_packages() {
 }
 
 #[test]
+fn an_edited_source_is_never_served_from_the_cache() {
+    let desk = Desk::new();
+    let build = |out: &str| {
+        let mut command = desk
+            .gpack_command(&format!("build profiles/kiln.yaml --source kiln --without zip,net --no-lint --out {out}"));
+        crate::support::run(command.env("SOURCE_DATE_EPOCH", "1790000000")).exits(0);
+        desk.sh(&format!("dpkg-deb --fsys-tarfile {out}/libkiln1_*.deb | tar -xO --wildcards '*/libkiln-cpu.so' | grep -ac cpX || true"))
+    };
+    assert_eq!(build("first"), "0\n");
+    desk.replace("kiln/backends/cpu/cpu.c", "\"cpu\"", "\"cpX\"");
+    assert_eq!(build("second"), "1\n");
+    assert_eq!(build("third"), "1\n");
+    desk.sh("for file in $(cd second; echo *.deb *.dsc *.tar.*); do cmp second/$file third/$file; done");
+}
+
+#[test]
 #[ignore = "slow; scripts/test --all runs it"]
 fn builds_on_the_host_when_asked() {
     let desk = Desk::new();
