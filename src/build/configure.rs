@@ -179,7 +179,7 @@ pub fn until_ready(
             let configured =
                 attempt.configured.map_err(|error| learner.iter().fold(error, |error, it| it.explain(error)))?;
             let unused = unused_variables(&attempt.output, upstream.listing);
-            recipe.guessed.retain(|(define, _)| !unused.contains(&define.name.as_str()));
+            recipe.guessed.retain(|(define, _)| !unused.contains(&define.variable()));
             refuse_unused(recipe, upstream.declared, &unused)?;
             recipe::ensure_used(architectures, recipe.gpus())?;
             return Ok(configured);

@@ -175,15 +175,14 @@ fn inspect_staged(
 ) -> Result<(Plan, Abi)> {
     site.context.reporter.step("Inspecting the installed files");
     let mut staged = Inventory::of_tree_at(&compiled.staged, &compiled.staged)?;
-    staged.entries = staged
-        .entries
-        .into_iter()
-        .map(|(path, entry)| (site.recipe.layout.moved(&path).unwrap_or(path), entry))
-        .collect();
+    let mut recipe = site.recipe.clone();
+    recipe.layout.take_in(&site.recipe.profile, &staged.installed(&survey.configured.installed), &survey.tree);
+    staged.entries =
+        staged.entries.into_iter().map(|(path, entry)| (recipe.layout.moved(&path).unwrap_or(path), entry)).collect();
     let installed = [staged.installed(&survey.installed), survey.unbuilt.clone()].concat();
     let empty = staged.entries.iter().filter(|(_, entry)| matches!(entry, Entry::Archive { is_empty: true, .. }));
     let empty_archives = empty.map(|(path, _)| text::base_name(path).to_owned()).collect();
-    let plan = Plan { empty_archives, ..Plan::make(site.recipe, &installed, survey.plan.partial.clone())? };
+    let plan = Plan { empty_archives, ..Plan::make(&recipe, &installed, survey.plan.partial.clone())? };
     let around = Surroundings {
         system_libraries: &compiled.root.libraries()?.into_keys().collect(),
         plan: Some(&plan),

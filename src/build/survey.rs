@@ -134,6 +134,10 @@ impl Survey {
         Ok(Self { work, tree, configured, installed, unbuilt, plan, learnt_edits, profile_name: project.profile_name })
     }
 
+    pub fn licensing(&self) -> Result<Licensing> {
+        Licensing::scan(&self.tree, &self.plan.recipe.profile, &self.plan.recipe.name)
+    }
+
     pub fn outline(&self, licensing: &Licensing) -> Outline {
         let (plan, packager) = (&self.plan, packager(&self.plan.recipe.target));
         Outline::of(

@@ -118,10 +118,8 @@ impl<'a> Writer<'a> {
         maintainer: Maintainer,
     ) -> Result<Self> {
         context.reporter.step("Writing the packaging");
-        let licensing = Licensing::scan(&survey.tree, &survey.plan.recipe.profile)?;
-        if licensing.groups[0].holders.is_empty() {
-            context.reporter.note("upstream's licence names no copyright holder; give `copyright` in a profile");
-        }
+        let licensing = survey.licensing()?;
+        licensing.doubts().iter().for_each(|doubt| context.reporter.note(doubt));
         Ok(Self { context, packager: packager(&order.target), survey, order, destination, licensing, maintainer })
     }
 

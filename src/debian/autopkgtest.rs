@@ -4,7 +4,7 @@ use super::control::cpu_list;
 use super::{Stanza, package_name, paragraphs};
 use crate::files::{Content, FileSet};
 use crate::plan::smoke::{self, Check};
-use crate::plan::{Plan, Role};
+use crate::plan::{Plan, Role, discovery};
 use crate::text;
 
 const CONSUMER_TOOLS: [&str; 4] = ["cmake", "g++", "make", "pkgconf"];
@@ -37,6 +37,11 @@ pub fn write(plan: &Plan) -> FileSet {
             Check::Consumer => {
                 depends.extend(CONSUMER_TOOLS.map(str::to_owned));
                 (format!("debian/tests/{}", smoke::CONSUMER_SCRIPT), "allow-stderr")
+            }
+            Check::Discovery(arguments) => {
+                depends.extend(CONSUMER_TOOLS.map(str::to_owned));
+                files.insert(discovery::SCRIPT.to_owned(), Content::script(discovery::SCRIPT_TEXT));
+                (format!("debian/tests/{} {}", discovery::SCRIPT, arguments.join(" ")), "allow-stderr, superficial")
             }
             Check::Computes(probe) => {
                 depends.push(package_name(plan, &Role::Development));

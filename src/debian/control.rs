@@ -51,13 +51,8 @@ fn literal(text: &str) -> String {
     text.replace("${", "${}{")
 }
 
-fn section(recipe: &Recipe, name: &str) -> String {
-    // A source in main may not even build-depend on non-free software.
-    let area = recipe.outside_main().map_or("", |_| "contrib/");
-    format!("{area}{}", text::one_line(name))
-}
-
-fn section_of(plan: &Plan, role: &Role) -> String {
+fn section_of(input: &Input<'_>, role: &Role) -> String {
+    let plan = input.plan;
     let name = match role {
         Role::Tools => plan.recipe.profile.section.as_deref().unwrap_or("utils"),
         Role::Development => "libdevel",
@@ -65,7 +60,8 @@ fn section_of(plan: &Plan, role: &Role) -> String {
         Role::Documentation => "doc",
         Role::Library { .. } | Role::Backend(_) | Role::Data => "libs",
     };
-    section(&plan.recipe, name)
+    let area = super::area(input).map_or_default(|(area, _)| format!("{area}/"));
+    format!("{area}{}", text::one_line(name))
 }
 
 fn relations(plan: &Plan, package: &Package, wanted: Strength) -> Vec<String> {
@@ -126,7 +122,7 @@ fn binary(input: &Input<'_>, package: &Package, source_section: &str) -> Stanza 
     stanza.field("Package", &name);
     stanza.field(
         "Section",
-        Some(section_of(plan, &package.role)).filter(|own| own != source_section).as_deref().unwrap_or_default(),
+        Some(section_of(input, &package.role)).filter(|own| own != source_section).as_deref().unwrap_or_default(),
     );
     stanza.field("Architecture", &architecture).field("Multi-Arch", multi_arch);
     if let Some(feature) = plan.feature_of(&package.role).filter(|feature| recipe.is_optional(feature)) {
@@ -150,7 +146,7 @@ fn binary(input: &Input<'_>, package: &Package, source_section: &str) -> Stanza 
 
 pub fn write(input: &Input<'_>) -> String {
     let (plan, recipe) = (input.plan, &input.plan.recipe);
-    let source_section = plan.packages.first().map(|first| section_of(plan, &first.role)).unwrap_or_default();
+    let source_section = plan.packages.first().map(|first| section_of(input, &first.role)).unwrap_or_default();
     let mut source = Stanza::default();
     source
         .field("Source", &recipe.source_name())

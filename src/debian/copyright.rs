@@ -92,13 +92,10 @@ pub fn write(input: &Input<'_>) -> String {
         .iter()
         .map(|(pattern, reason)| format!("{pattern} is left out: {}.", text::one_line(reason)))
         .collect();
-    if let Some(gpu) = recipe.outside_main() {
+    if let Some((area, cause)) = super::area(input) {
         header.field(
             "Disclaimer",
-            &format!(
-                "This package is in contrib, and not part of Debian, because it is\nbuilt with the non-free {} toolkit.",
-                gpu.toolchain.title
-            ),
+            &format!("This package is in {area}, and not part of Debian, because it is\n{cause}."),
         );
     }
     comments = comments.iter().flat_map(|comment| text::wrap_paragraphs(comment, 76)).collect();

@@ -19,6 +19,16 @@ use crate::plan::{Package, Plan, Role, Selector};
 use crate::recipe::Recipe;
 use crate::{python, text};
 
+/// The part of the archive if it is not main, and how the package comes to be there.
+fn area(input: &Input<'_>) -> Option<(&'static str, String)> {
+    let recipe = &input.plan.recipe;
+    if input.licensing.is_unreviewed && !recipe.target.is_foreign() {
+        return Some(("non-free", "under a license that nobody has found to be free".to_owned()));
+    }
+    // A source in main may not even build-depend on non-free software.
+    Some(("contrib", format!("built with the non-free {} toolkit", recipe.outside_main()?.toolchain.title)))
+}
+
 pub fn place() -> Place {
     Place {
         record: format!("debian/{}", output::RECORD),

@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use spdx::expression::{ExprNode, Operator};
-use spdx::{Expression, LicenseItem, ParseMode};
+use spdx::expression::{ExprNode, ExpressionReq, Operator};
+use spdx::{Expression, ParseMode};
 
 /// Longer expressions are not notices but lists of some other kind.
 const MAX_TERMS: usize = 12;
+
+/// How the identifier of a licence begins that SPDX does not list.
+pub const UNLISTED: &str = "LicenseRef-";
 
 /// Every clause must be met, by one of its alternatives. An alternative is `ID` or `ID WITH EXCEPTION`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,8 +26,9 @@ impl License {
     pub fn parse(text: &str) -> Option<Self> {
         let canonical = Expression::canonicalize(text).ok().flatten();
         let expression = Expression::parse_mode(canonical.as_deref().unwrap_or(text), ParseMode::LAX).ok()?;
-        let is_listed = |term: &spdx::expression::ExpressionReq| matches!(term.req.license, LicenseItem::Spdx { .. });
-        if expression.requirements().count() > MAX_TERMS || !expression.requirements().all(is_listed) {
+        let is_named =
+            |term: &ExpressionReq| term.req.license.id().is_some() || term.req.to_string().starts_with(UNLISTED);
+        if expression.requirements().count() > MAX_TERMS || !expression.requirements().all(is_named) {
             return None;
         }
         let mut stack = Vec::new();
@@ -50,6 +54,10 @@ impl License {
     /// Each alternative once.
     pub fn terms(&self) -> Vec<&str> {
         self.clauses.iter().flatten().map(String::as_str).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    pub fn unlisted_terms(&self) -> impl Iterator<Item = &str> {
+        self.terms().into_iter().filter(|term| term.starts_with(UNLISTED))
     }
 }
 

@@ -2,11 +2,12 @@
 
 mod expression;
 mod notice;
+mod unlisted;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
@@ -36,6 +37,8 @@ pub struct Group {
 pub struct Licensing {
     /// The first is for the whole tree.
     pub groups: Vec<Group>,
+    /// The whole tree is under terms that neither gpack nor the profile knows, and that may not be free.
+    pub is_unreviewed: bool,
     /// The files that hold a licence's text, and that licence.
     pub license_files: BTreeMap<String, License>,
     /// Upstream's wording of a licence, where it has a file for it alone.
@@ -94,10 +97,7 @@ fn prevailing(notices: &BTreeMap<String, Notice>) -> Option<(License, Holders)> 
 }
 
 /// What the licence files of each directory say about everything below it.
-fn directory_defaults(
-    notices: &BTreeMap<String, Notice>,
-    profile: &Profile,
-) -> Result<BTreeMap<String, (License, Holders)>> {
+fn directory_defaults(notices: &BTreeMap<String, Notice>) -> BTreeMap<String, (License, Holders)> {
     let mut defaults = BTreeMap::<String, (License, Holders)>::new();
     // In a folder of other projects' licences, each file speaks of something else.
     let speaks_for_directory = |name: &str| !text::base_name(text::parent(name)).to_lowercase().starts_with("licen");
@@ -111,25 +111,51 @@ fn directory_defaults(
     if !defaults.contains_key("") {
         defaults.extend(prevailing(notices).map(|found| (String::new(), found)));
     }
-    if let Some(stated) = &profile.license {
-        let license = License::parse(stated)
-            .with_context(|| format!("the profile's `license`, {stated}, is not an SPDX expression"))?;
-        defaults.entry(String::new()).or_default().0 = license;
+    defaults
+}
+
+/// The profile's licence. An unlisted one is that of the licence file at the top, unless `LICENSES/` has its text.
+fn stated(profile: &Profile, notices: &mut BTreeMap<String, Notice>) -> Result<Option<License>> {
+    let Some(stated) = &profile.license else { return Ok(None) };
+    let license = License::parse(stated).with_context(|| {
+        format!(
+            "the profile's `license`, {stated}, is not an SPDX expression; write {} for upstream's own terms",
+            unlisted::identifier("name")
+        )
+    })?;
+    for term in license.unlisted_terms() {
+        let has_text = |notice: &Notice| notice.text.is_some() && notice.license == Some(License::single(term));
+        ensure!(
+            notices.values().any(has_text) || unlisted::name_top(notices, term),
+            "the profile's `license` has {term}, and the source has no licence file for it; add LICENSES/{term}.txt with a patch"
+        );
     }
-    let (_, holders) = defaults.get_mut("").context(
-        "upstream's licence is unknown: the top of its tree has no licence file that gpack recognises; give `license` in a profile, as an SPDX expression",
-    )?;
-    if let Some(stated) = &profile.copyright {
-        *holders = Holders::default();
-        stated.lines().for_each(|line| holders.add(line));
-    }
-    Ok(defaults)
+    Ok(Some(license))
 }
 
 impl Licensing {
-    pub fn scan(root: &Path, profile: &Profile) -> Result<Self> {
-        let notices = read_notices(root)?;
-        let defaults = directory_defaults(&notices, profile)?;
+    pub fn scan(root: &Path, profile: &Profile, project: &str) -> Result<Self> {
+        let mut notices = read_notices(root)?;
+        unlisted::name_below_top(&mut notices);
+        let stated = stated(profile, &mut notices)?;
+        let mut defaults = directory_defaults(&notices);
+        if stated.is_none()
+            && !defaults.contains_key("")
+            && unlisted::name_top(&mut notices, &unlisted::identifier(project))
+        {
+            defaults = directory_defaults(&notices);
+        }
+        if let Some(license) = stated {
+            defaults.entry(String::new()).or_default().0 = license;
+        }
+        let (license, holders) = defaults.get_mut("").context(
+            "upstream's licence is unknown: the top of its tree has no file with a licence's terms; give `license` in a profile, as an SPDX expression",
+        )?;
+        let is_unreviewed = profile.license.is_none() && license.unlisted_terms().next().is_some();
+        if let Some(stated) = &profile.copyright {
+            *holders = Holders::default();
+            stated.lines().for_each(|line| holders.add(line));
+        }
         let whole = |(directory, (license, holders)): (&String, &(License, Holders))| Group {
             directories: vec![directory.clone()],
             files: Vec::new(),
@@ -138,6 +164,7 @@ impl Licensing {
         };
         let mut licensing = Self {
             groups: defaults.iter().map(whole).collect(),
+            is_unreviewed,
             license_files: BTreeMap::new(),
             texts: BTreeMap::new(),
             by_cmake_directory: BTreeMap::new(),
@@ -216,7 +243,34 @@ impl Licensing {
         let is_it =
             |own: &&String| standard().is_none_or(|standard| (SHORTEST_TEXT..standard.len() * 2).contains(&own.len()));
         let own = self.texts.get(id).filter(is_it);
-        own.cloned().or_else(|| standard().map(notice::without_heading)).unwrap_or_default()
+        let text = own.cloned().or_else(|| standard().map(notice::without_heading));
+        text.unwrap_or_else(|| "The source names this license, and does not have its text.".to_owned())
+    }
+
+    /// What a person has to read, since gpack cannot tell what it allows.
+    pub fn doubts(&self) -> Vec<String> {
+        let own: Vec<&str> = self.groups[0].license.unlisted_terms().collect();
+        let others =
+            self.groups.iter().flat_map(|group| group.license.unlisted_terms()).filter(|term| !own.contains(term));
+        let others = text::list(others.collect::<BTreeSet<_>>());
+        let whole = format!(
+            "upstream's licence is none that gpack knows, so Debian packages are marked non-free; if it is free, give `license: {}` in a profile",
+            self.groups[0].license
+        );
+        [
+            (
+                self.groups[0].holders.is_empty(),
+                "upstream's licence names no copyright holder; give `copyright` in a profile".to_owned(),
+            ),
+            (self.is_unreviewed, whole),
+            (
+                !others.is_empty(),
+                format!("some files are under licences that gpack does not know; read them before an upload: {others}"),
+            ),
+        ]
+        .into_iter()
+        .filter_map(|(holds, doubt)| holds.then_some(doubt))
+        .collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Which file goes to which package, and why. A pure function that knows no distribution's syntax.
 
+pub mod discovery;
 mod owner;
 mod selectors;
 pub mod smoke;
@@ -134,24 +135,6 @@ impl Package {
     }
 }
 
-/// Links through which CMake and pkg-config find a project in its private directory. What it
-/// bundles gets none, so that it cannot hide the system's copy.
-fn discovery_links(recipe: &Recipe, files: &[PlannedFile]) -> Vec<Link> {
-    let own = recipe.layout.own_directory();
-    let mut links: Vec<Link> = Vec::new();
-    for file in files.iter().filter(|_| recipe.layout.private) {
-        let mut parts = text::below(&file.path, &own).unwrap_or_default().split('/');
-        if let (Some(kind @ ("cmake" | "pkgconfig")), Some(name)) = (parts.next(), parts.next()) {
-            let path = format!("{}/{kind}/{name}", recipe.layout.libdir);
-            let is_bundled = recipe.bundled.iter().any(|bundled| name.trim_end_matches(".pc") == bundled.name);
-            if !is_bundled && links.iter().all(|link| link.path != path) {
-                links.push(Link { path, target: format!("{own}/{kind}/{name}") });
-            }
-        }
-    }
-    links
-}
-
 /// The packages that run the scripts among these files. Examples need not run.
 fn interpreters(files: &[PlannedFile]) -> BTreeSet<&'static str> {
     let package = |file: &PlannedFile| match &file.kind {
@@ -249,7 +232,7 @@ impl Plan {
             files: files.to_vec(),
             selectors,
             directories,
-            links: discovery_links(recipe, files),
+            links: discovery::links(recipe, files),
             relations: self.relations(role, files, roles),
             wants: wants
                 .into_iter()

@@ -1,16 +1,23 @@
 //! The rules that give each installed file one owner.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use anyhow::Result;
+use regex::Regex;
 
 use super::Role;
+use crate::cmake::listing::LISTS;
 use crate::installed::{Installed, Kind, prints_build_flags, split_soname};
 use crate::pattern::Pattern;
 use crate::profile::Placement;
 use crate::recipe::Recipe;
 use crate::recipe::loaded::LoosePlugin;
 use crate::{license, python, text};
+
+/// An environment module, or a script that does the same.
+static SETS_UP_SHELL: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"/modulefiles/|/(setup[-_]?env|(set)?vars|env)\.c?sh$"));
 
 pub struct Rules<'a> {
     recipe: &'a Recipe,
@@ -25,6 +32,8 @@ pub struct Rules<'a> {
     has_python_sources: bool,
     has_headers: bool,
     has_services: bool,
+    /// The directories below the project's own in `/usr/share` that are CMake projects themselves.
+    sources: Vec<&'a str>,
     /// The public libraries, by name and ABI.
     libraries: BTreeSet<(&'a str, &'a str)>,
 }
@@ -72,6 +81,11 @@ impl<'a> Rules<'a> {
                 .iter()
                 .any(|file| is_under(&file.path, &["/usr/include"]) || file.path.ends_with(".a")),
             has_services: installed.iter().any(|file| file.path.contains("/systemd/system/")),
+            sources: installed
+                .iter()
+                .filter_map(|file| file.path.strip_suffix(LISTS)?.strip_suffix('/'))
+                .filter(|directory| text::below(directory, "/usr/share").is_some_and(|rest| rest.contains('/')))
+                .collect(),
             libraries,
         };
         // Private libraries share one package, which the main one names.
@@ -230,6 +244,10 @@ impl<'a> Rules<'a> {
             (Role::Development, "needed to build against the project")
         } else if is_under(path, &["/usr/bin", "/usr/sbin"]) {
             (Role::Tools, "program")
+        } else if self.has_headers && self.core.is_library() && is_under(path, &self.sources) {
+            (Role::Development, "sources to build against the project")
+        } else if self.has_headers && self.core.is_library() && SETS_UP_SHELL.is_match(path) {
+            (Role::Development, "sets up a shell for building")
         } else if !self.programs.is_empty() && is_under(path, &with_programs) {
             (Role::Tools, "belongs with the programs")
         } else if self.core == Role::Tools && self.programs.is_empty() {

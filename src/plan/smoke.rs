@@ -1,6 +1,6 @@
 //! Tests of the installed packages, in a form that any test runner can take.
 
-use super::{Plan, Role};
+use super::{Plan, Role, discovery};
 use crate::files::{Content, FileSet};
 use crate::installed::Kind;
 use crate::profile::Probe;
@@ -17,6 +17,8 @@ pub enum Check {
     Loads(String),
     /// [`CONSUMER_SCRIPT`] succeeds, given a compiler, CMake and pkg-config.
     Consumer,
+    /// [`discovery::SCRIPT`] succeeds with these arguments, given the same.
+    Discovery(Vec<String>),
     /// [`PROBE_SCRIPT`] succeeds, given the same and the development package, or finds no device.
     Computes(Probe),
 }
@@ -47,6 +49,19 @@ pub fn tests(plan: &Plan) -> Vec<Test> {
     }
     if can_link(plan) && plan.has(&Role::Development) {
         add("consumer".to_owned(), &Role::Development, Check::Consumer);
+    }
+    let development = plan.packages.iter().find(|package| package.role == Role::Development);
+    let offers = development
+        .filter(|_| profile.may_guess() && !can_link(plan))
+        .map(|package| discovery::offers(&plan.recipe, package));
+    if let Some(offers) = offers.filter(|offers| !offers.is_empty()) {
+        // Such targets may have flags that only the GPU's compiler takes.
+        let flag = plan.recipe.gpus().next().map(|_| "--no-link".to_owned());
+        add(
+            discovery::SCRIPT.to_owned(),
+            &Role::Development,
+            Check::Discovery(flag.into_iter().chain(offers).collect()),
+        );
     }
     // A test machine may lack the GPU's driver.
     let has_driver = plan.recipe.gpus().any(|gpu| !gpu.toolchain.drivers.is_empty());

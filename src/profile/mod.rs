@@ -41,7 +41,8 @@ pub struct Profile {
     pub homepage: Option<String>,
     /// `Name <address>` of whoever maintains the packages.
     pub maintainer: Option<String>,
-    /// The SPDX expression for files that state no licence, when upstream has no licence file.
+    /// The SPDX expression for files that state no licence, in place of what gpack has read.
+    /// `LicenseRef-NAME` stands for the terms in upstream's own licence file.
     pub license: Option<String>,
     /// The copyright holder of files that name none, such as `2026 The authors`.
     pub copyright: Option<String>,
@@ -188,6 +189,7 @@ pub enum Mend {
     HostCompiler,
     CmakeDirectory,
     Destdir,
+    IncludeDirectory,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -21,6 +21,7 @@ const LEADING_PARAGRAPHS: usize = 6;
 static LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"!\[[^\]]*\]\([^)]*\)|\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])"));
 static MARKUP: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"<sup>\w*</sup>| <http[^>]*>|<[^>]*>|[*`®™]|\((R|TM)\)|\b_+|_+\b|^h1\. "));
+static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\([[:punct:]])"));
 /// A line of a heading, a list, a table, a quotation, a picture or a shell session.
 static NO_PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*([#=|!><-]|([$+*]|(\d+\.)+\d*|[IVX]+\.) )|\[!\["));
 /// What a template has left in a field that nobody has filled in.
@@ -41,7 +42,10 @@ static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static DEFINITION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)^[^.]{0,40}? ((is|provides) (an?|the)|stands for) "));
+    LazyLock::new(|| pattern(r"(?i)^[^.]{0,40}? ((is|provides|implements) (an?|the)|stands for) "));
+/// Says whose the project is, and not what.
+static AFFILIATION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^[^.]{0,40}? is (?:(?:a )?part of |an? (?:[A-Z]\w+ )+project\.$)"));
 static SENTENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\p{L}\S*( \S+){4,}[\w)]\.( |$)"));
 static REPOSITORY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"https://(?:github\.com|gitlab\.com|codeberg\.org)/[\w.-]+/(?<name>[\w.-]*\w)"));
@@ -61,7 +65,9 @@ fn readme_in(directory: &Path) -> Option<String> {
 }
 
 fn plain(marked_up: &str) -> String {
-    text::one_line(&html_escape::decode_html_entities(&MARKUP.replace_all(&LINK.replace_all(marked_up, "$1"), "")))
+    let unlinked = LINK.replace_all(marked_up, "$1");
+    let unescaped = ESCAPE.replace_all(&unlinked, "$1");
+    text::one_line(&html_escape::decode_html_entities(&MARKUP.replace_all(&unescaped, "")))
 }
 
 fn paragraphs(readme: &str) -> Vec<String> {
@@ -76,7 +82,11 @@ fn paragraphs(readme: &str) -> Vec<String> {
     let paragraphs = texts.filter(|text| !ONLY_LINKS.is_match(text)).map(|text| without_announcement(plain(&text)));
     let is_drawing =
         |paragraph: &str| paragraph.matches(char::is_alphanumeric).count() * 2 <= paragraph.chars().count();
-    paragraphs.filter(|paragraph| !is_drawing(paragraph) && !BOILERPLATE.is_match(paragraph)).collect()
+    paragraphs
+        .filter(|paragraph| {
+            !is_drawing(paragraph) && !BOILERPLATE.is_match(paragraph) && !AFFILIATION.is_match(paragraph)
+        })
+        .collect()
 }
 
 /// The first heading, if it is long enough to be more than a name.

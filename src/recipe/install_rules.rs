@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::copies::AMONG_COPIES;
 use super::guess;
+use super::headers::COMMON_NAMES;
 use super::rewrite::{self, Rewritten};
 use crate::cmake::listing::{LISTS, Listing, Statement, dispensable, dispensable_word};
 use crate::cmake::targets;
@@ -16,10 +17,6 @@ use crate::text;
 
 const INCLUDE: &str = "include/";
 const HEADERS: [&str; 8] = ["h", "hh", "hpp", "hxx", "cuh", "inl", "ipp", "tpp"];
-const COMMON_NAMES: [&str; 14] = [
-    "base", "common", "config", "core", "detail", "helpers", "log", "logger", "misc", "timer", "types", "util",
-    "utils", "version",
-];
 const NAME_SIGNS: &str = "_.+-";
 
 /// A path in the source, from the top or from the directory of its command.

@@ -164,16 +164,23 @@ impl Layout {
             private,
             loaded,
             strays,
-            stray_trees: if profile.may_guess() {
-                misplaced::trees(&configured.installed, &self.name, tree)
-            } else {
-                BTreeMap::new()
-            },
+            stray_trees: self.stray_trees_among(profile, &configured.installed, tree),
             upstream_sites: sites.map(str::to_owned).collect(),
             library: library.to_owned(),
             abi: abi.unwrap_or_default().to_owned(),
             ..self.clone()
         })
+    }
+
+    fn stray_trees_among(&self, profile: &Profile, installed: &[Installed], tree: &Path) -> BTreeMap<String, String> {
+        if profile.may_guess() { misplaced::trees(installed, &self.name, &self.libdir, tree) } else { BTreeMap::new() }
+    }
+
+    /// Finds homes also for what no forecast has shown, such as the files that `install(CODE)` makes.
+    pub fn take_in(&mut self, profile: &Profile, installed: &[Installed], tree: &Path) {
+        let unmoved: Vec<Installed> =
+            installed.iter().filter(|file| self.moved(&file.path).is_none()).cloned().collect();
+        self.stray_trees.extend(self.stray_trees_among(profile, &unmoved, tree));
     }
 
     /// The project's own directory under the library directory.

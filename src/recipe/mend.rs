@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::{Captures, Regex, bytes};
 
-use super::{Layout, Upstream, destdir, examples, flags, guess, install_rules, misplaced, rewrite};
+use super::{Recipe, Upstream, destdir, examples, flags, guess, headers, install_rules, misplaced, rewrite};
 use crate::cmake::fileapi::{Compilation, Configured, RUN_PATH_FLAG};
 use crate::cmake::listing::{Listing, Statement};
 use crate::installed::{Installed, Kind};
@@ -103,7 +103,7 @@ fn below_prefix(found: &Captures<'_>) -> String {
 }
 
 impl Mend {
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 18] = [
         Self::LibraryDirectory,
         Self::PkgConfig,
         Self::NativeCode,
@@ -121,6 +121,7 @@ impl Mend {
         Self::HostCompiler,
         Self::CmakeDirectory,
         Self::Destdir,
+        Self::IncludeDirectory,
     ];
 
     fn words(self) -> (&'static str, &'static str) {
@@ -142,6 +143,7 @@ impl Mend {
             Self::HostCompiler => ("host-compiler", "Let nvcc use the host compiler that the toolkit supports"),
             Self::CmakeDirectory => ("cmake-directory", "Install the CMake package below CMAKE_INSTALL_LIBDIR"),
             Self::Destdir => ("destdir", "Write below DESTDIR while installing"),
+            Self::IncludeDirectory => ("include-directory", "Keep the headers in CMAKE_INSTALL_INCLUDEDIR"),
         }
     }
 
@@ -218,6 +220,7 @@ impl Mend {
                 let answer = |found: &bytes::Captures<'_>| found.name("test").map_or("/usr", |_| "TRUE");
                 SDK_VARIABLE.replace_all(written, answer).into_owned()
             })?,
+            Self::IncludeDirectory => headers::follow_variable(tree, listing)?,
             Self::Headers => install_rules::append_for_headers(tree, listing)?,
             Self::InstallRules => install_rules::append(tree, listing)?,
             Self::NativeCode => {
@@ -240,13 +243,13 @@ impl Mend {
 
 /// What a configured build shows the need for. `commands` are those that it would run, on the files that `inputs` lists.
 pub fn needed(
-    layout: &Layout,
+    recipe: &Recipe,
     upstream: &Upstream<'_>,
     configured: &Configured,
     commands: &str,
     inputs: &str,
 ) -> Result<Vec<Mend>> {
-    let examples = examples::among(configured, upstream.name);
+    let (layout, examples) = (&recipe.layout, examples::among(configured, upstream.name));
     let mut installed = configured.installed.clone();
     // The packaging moves Python's modules from wherever they are.
     installed.retain(|file| !python::is_module(&file.path));
@@ -259,6 +262,10 @@ pub fn needed(
     let lacks_headers = installed.iter().any(|file| file.kind == Kind::LinkerName || file.path.ends_with(".a"))
         && !installed.iter().any(|file| file.path.contains("/include"))
         && Mend::Headers.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
+    let has_fixed_include_directory = recipe.has_own_include_directory()
+        && installed.iter().any(misplaced::is_description)
+        && (headers::is_variable_read(upstream.listing) || !headers::crowding(configured).is_empty())
+        && Mend::IncludeDirectory.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
     let lacks_products = configured.compilations.is_empty()
         && configured.installed.iter().all(|file| {
             file.kind == Kind::Other && !misplaced::is_for_building(file) && !python::is_module(&file.path)
@@ -295,6 +302,7 @@ pub fn needed(
         Mend::Prefix => configured.prefix != "/usr" || installed.iter().any(is_beside_prefix),
         Mend::Lto => configured.compilations.iter().any(lacks_machine_code),
         Mend::Headers => lacks_headers,
+        Mend::IncludeDirectory => has_fixed_include_directory,
         // A failed configure shows these, or the root or the trace does.
         Mend::Quotes | Mend::SdkVariables | Mend::HostCompiler | Mend::Destdir => false,
         Mend::CmakeDirectory => installed.iter().any(is_as_on_windows),

@@ -41,8 +41,11 @@ static SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.([ch](pp|xx)?|cc|c
 static DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^/usr/(?i:docs?|examples?|samples?|(readme|licen[cs]e|copying|notice|change|authors|news)[\w.-]*)(/|$)")
 });
+/// A pkg-config file in a directory that is meant to be pkg-config's, but is not.
+static UNSEEN_MODULE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^/usr/(pkgconfig|([\w./+-]+/)?pkg[-_]config)/[\w.+-]+\.pc$"));
 
-fn is_description(file: &Installed) -> bool {
+pub fn is_description(file: &Installed) -> bool {
     file.path.ends_with(".pc") || file.path.ends_with(".cmake")
 }
 
@@ -105,12 +108,13 @@ fn beside_the_standard(installed: &[Installed], project: &str, tree: &Path) -> B
 
 /// Other files and directories, each with the directory that it is moved into. Upstream may take its prefix for a
 /// folder of its own, but what its programs could look for there has to stay.
-pub fn trees(installed: &[Installed], project: &str, tree: &Path) -> BTreeMap<String, String> {
+pub fn trees(installed: &[Installed], project: &str, libdir: &str, tree: &Path) -> BTreeMap<String, String> {
     let home = |file: &Installed| {
         let known = HOMES.iter().find(|(top, _)| text::beyond(&file.path, top).is_some());
         let document = || Some(DOCUMENT.find(&file.path)?.as_str().trim_end_matches('/').to_owned());
         match known {
             Some((top, home)) => Some(((*top).to_owned(), (*home).to_owned())),
+            None if UNSEEN_MODULE.is_match(&file.path) => Some((file.path.clone(), format!("{libdir}/pkgconfig"))),
             None => Some((document()?, format!("/usr/share/doc/{project}"))),
         }
     };

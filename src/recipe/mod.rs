@@ -12,6 +12,7 @@ pub mod flags;
 pub mod git;
 mod gpu;
 pub mod guess;
+pub mod headers;
 pub mod install_rules;
 mod layout;
 mod learnt;

@@ -13,7 +13,6 @@ use crate::build::{Order, Survey};
 use crate::cache::Context;
 use crate::distro::Target;
 use crate::files::{self, Content, MIB};
-use crate::license::Licensing;
 use crate::maintainer::Maintainer;
 use crate::outline::{Drift, Outline};
 use crate::patch::stack::{Stack, spec_tag};
@@ -124,7 +123,7 @@ fn outline(context: Context<'_>, update: &Update<'_>, named: Named, target: &Tar
         lint: false,
     };
     let survey = Survey::make(context, &order, project)?;
-    Ok(survey.outline(&Licensing::scan(&survey.tree, &survey.plan.recipe.profile)?))
+    Ok(survey.outline(&survey.licensing()?))
 }
 
 /// The packaging's files that have `word` in their name or text.

@@ -66,7 +66,7 @@ fn recipe(distro: &str) -> (Recipe, Licensing) {
     let target = Target::parse(distro).unwrap();
     let recipe =
         Recipe::resolve(&loaded, &Request::default(), &target, release, &upstream, Default::default(), &Silent);
-    (recipe.unwrap(), Licensing::scan(&tree, &loaded.profile).unwrap())
+    (recipe.unwrap(), Licensing::scan(&tree, &loaded.profile, "kiln").unwrap())
 }
 
 /// Each package's patterns, as its file list has them.

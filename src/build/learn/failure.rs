@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::absent::SYSTEM;
 use super::{Attempt, Learner, complaints, pointers, suspects};
 use crate::cmake::listing::Place;
 use crate::deps::{self, Lookup, Reached};
@@ -34,6 +35,12 @@ pub fn errors(output: &str) -> String {
 pub fn is_same(one: &str, other: &str) -> bool {
     let version = text::pattern(r"[ \-(\x22]\d[\d.]*");
     version.split(one).eq(version.split(other))
+}
+
+/// Whether an error is about a variable that has been pointed at the system since `before`.
+pub fn blames_pointer(error: &str, before: &Recipe, recipe: &Recipe) -> bool {
+    let is_new = |word: &str| before.is_free(word) && recipe.defines().contains(&Define::text(word, SYSTEM));
+    words(error).any(is_new)
 }
 
 fn words(error: &str) -> impl Iterator<Item = &str> {
@@ -168,7 +175,8 @@ impl Learner<'_> {
         }
         let inside =
             under_way.iter().flat_map(|search| search.parts.iter().rev().filter(|part| !part.is_met).take(SUSPECTS));
-        let before = reached.iter().rev().filter(|search| !search.is_met || search.lookup.required).take(SUSPECTS);
+        let before = reached.iter().rev().filter(|search| !search.is_met || search.lookup.required);
+        let before = before.filter(|search| !suspects::is_for_tidiness(&search.lookup)).take(SUSPECTS);
         let guards = self.upstream.listing.guards_of(&places);
         let switches = optional::switches(&guards, self.upstream.declared);
         let shares_switch = |search: &&Reached| {

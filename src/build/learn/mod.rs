@@ -109,7 +109,8 @@ impl<'a> Learner<'a> {
         let error = attempt.configured.as_ref().err().map(|_| failure::errors(&attempt.output));
         if let Some((before, meant_to_end)) = self.before_trial.take()
             && let Some(error) = &error
-            && meant_to_end.is_none_or(|earlier| failure::is_same(&earlier, error))
+            && (meant_to_end.is_none_or(|earlier| failure::is_same(&earlier, error))
+                || failure::blames_pointer(error, &before, recipe))
         {
             *recipe = before;
             return Ok(true);
@@ -179,13 +180,9 @@ impl<'a> Learner<'a> {
         let commands = bare::Commands::of(attempt)?;
         let of_nvcc = commands.of_nvcc(&attempt.sandbox);
         let before = (recipe.profile.mend.clone(), recipe.profile.edit.clone(), recipe.defines());
-        recipe.profile.mend.extend(mend::needed(
-            &recipe.layout,
-            self.upstream,
-            configured,
-            &commands.text,
-            &commands.inputs,
-        )?);
+        recipe.make_room_for_headers(configured);
+        let needed = mend::needed(recipe, self.upstream, configured, &commands.text, &commands.inputs)?;
+        recipe.profile.mend.extend(needed);
         if bare::names_unfit_host_compiler(&of_nvcc, &attempt.sandbox) {
             recipe.profile.mend.insert(Mend::HostCompiler);
         }

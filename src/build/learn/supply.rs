@@ -13,6 +13,8 @@ use crate::profile::Sought;
 use crate::recipe::{Dependency, Recipe};
 use crate::toolchain;
 
+const GIT: &str = "git";
+
 pub struct Supplier<'a> {
     pub table: Table,
     order: &'a Order,
@@ -22,8 +24,8 @@ pub struct Supplier<'a> {
     providers: Providers<'a>,
     /// The searches that have got something since the last configure, which may be all that they need.
     just_supplied: BTreeSet<(Sought, String)>,
-    /// The line of upstream's for whose search each set of packages was added.
-    origins: BTreeMap<Vec<String>, Place>,
+    /// The search for which each set of packages was added.
+    origins: BTreeMap<Vec<String>, Lookup>,
     /// The toolchains that were added for a line of upstream's.
     sought_toolchains: BTreeSet<String>,
 }
@@ -174,18 +176,22 @@ impl<'a> Supplier<'a> {
         let is_supplied = self.just_supplied.contains(&key) || self.add_next(recipe, search)?;
         self.just_supplied.extend(is_supplied.then_some(key));
         let added = recipe.dependencies[earlier..].iter();
-        self.origins.extend(added.map(|dependency| (dependency.packages.clone(), search.lookup.place.clone())));
+        self.origins.extend(added.map(|dependency| (dependency.packages.clone(), search.lookup.clone())));
         Ok(is_supplied)
     }
 
     /// Takes out, once, what was added for a part of the project that has since been turned off. Returns whether there is any.
     pub fn withdraw(&mut self, recipe: &mut Recipe, reached: &[Reached]) -> bool {
         let made = || reached.iter().flat_map(Reached::with_parts);
-        let is_left_behind = |dependency: &Dependency, origin: &Place| {
+        let is_left_behind = |dependency: &Dependency, origin: &Lookup| {
             let is_for_it = |Reached { lookup, .. }: &Reached| {
-                lookup.place == *origin || dependency.sought.iter().any(|name| lookup.names.contains(name))
+                // Upstream asks git for a version wherever it finds it, and a release has no history.
+                let can_use_it = lookup.required || self.table.feature_name(lookup) != GIT;
+                can_use_it
+                    && (lookup.place == origin.place
+                        || dependency.sought.iter().any(|name| lookup.names.contains(name)))
             };
-            *origin != Place::default() && !made().any(is_for_it)
+            origin.place != Place::default() && !made().any(is_for_it)
         };
         let before = recipe.dependencies.len() + recipe.features.len();
         for name in std::mem::take(&mut self.sought_toolchains) {

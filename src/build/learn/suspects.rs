@@ -3,13 +3,30 @@
 use anyhow::Result;
 
 use super::Learner;
-use crate::deps::Reached;
+use crate::deps::{Lookup, Reached};
 use crate::profile::Sought;
 use crate::recipe::Recipe;
 use crate::text::{self, pattern};
 
 /// The versions of LLVM before the default that gpack's table has, the newest first.
 pub const OLDER_LLVMS: [&str; 2] = ["18", "17"];
+
+/// The programs with which upstream's developers keep their sources tidy. No configure fails for want of one in silence.
+const FOR_TIDINESS: [&str; 9] = [
+    "black",
+    "clang-format",
+    "clang-tidy",
+    "cmake-format",
+    "cppcheck",
+    "cpplint",
+    "flake8",
+    "include-what-you-use",
+    "iwyu",
+];
+
+pub fn is_for_tidiness(lookup: &Lookup) -> bool {
+    lookup.kind == Sought::Program && FOR_TIDINESS.iter().any(|name| lookup.names[0].starts_with(name))
+}
 
 /// The packages that conditions ask about, although upstream has looked for them in a way of its own.
 pub fn tested_packages(told: &str) -> Vec<Reached> {
