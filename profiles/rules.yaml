@@ -57,6 +57,13 @@ unresolved-library:
     The program does not start, or the plugin is passed over in silence. For a file inspected alone this is
     a warning, since its surroundings are unknown.
   fix: Install the library, or give the file a run path to its private directory.
+undefined-symbol:
+  severity: warning
+  summary: a built library uses a symbol that none of the libraries it links defines
+  harm: Programs fail to link against it or to start, unless they happen to bring that symbol themselves.
+  fix: >-
+    Name the library that has it under `edit.linked-libraries`, or link the project's own with a patch. Use `allow` if
+    programs are meant to define it.
 cpu-above-baseline:
   severity: error
   summary: code is compiled for more than the distribution's baseline CPU

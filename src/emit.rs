@@ -10,7 +10,7 @@ use crate::license::Licensing;
 use crate::maintainer::Maintainer;
 use crate::outline::Takeover;
 use crate::plan::Plan;
-use crate::recipe::Layout;
+use crate::recipe::{Layout, Unloaded};
 use crate::{python, text};
 
 /// A line for both make and the shell, with its reason.
@@ -123,10 +123,23 @@ fn shebangs(plan: &Plan, staged: Spelling<'_>) -> Vec<String> {
     wrong.map(correct).collect()
 }
 
+/// A user who has found the package already, perhaps with other components, keeps that.
+fn dependency_searches(plan: &Plan, staged: Spelling<'_>) -> Vec<String> {
+    let search = |Unloaded { config, target, package, components }: &Unloaded| {
+        let parts = if components.is_empty() { String::new() } else { format!(" COMPONENTS {}", components.join(" ")) };
+        let lines = format!(
+            r"if(NOT TARGET {target})\ninclude(CMakeFindDependencyMacro)\nfind_dependency({package}{parts})\nendif()"
+        );
+        format!("sed -i '1i {lines}' {}", staged(config))
+    };
+    plan.recipe.unloaded.iter().filter(|_| plan.partial.is_none()).map(search).collect()
+}
+
 /// The shell commands that follow upstream's install, in groups with a reason each. A group may be empty.
 pub fn corrections(plan: &Plan, staged: Spelling<'_>, installed: Spelling<'_>) -> Vec<(&'static str, Vec<String>)> {
     let layout = &plan.recipe.layout;
     vec![
+        ("Upstream's CMake package links others that it does not load.", dependency_searches(plan, staged)),
         ("Plugins do not belong among the libraries.", plugin_moves(layout, staged, installed)),
         ("Upstream has no way to set the directory of these libraries.", stray_moves(layout, staged)),
         ("The distribution keeps these files elsewhere.", tree_moves(layout, staged)),

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::learn::{Attempt, Learner, imports};
 use super::packager::{Site, ensure_real, find_build};
-use super::{Order, development, packager};
+use super::{Order, development, exports, packager};
 use crate::cache::Context;
 use crate::cmake::fileapi::{self, Configured};
 use crate::cmake::listing::Listing;
@@ -161,6 +161,9 @@ pub fn until_ready(
             || lacks_python
             || learner.as_mut().map_or(Ok(false), |learner| learner.improve(recipe, &attempt))?;
         if let (false, Ok(configured)) = (is_changed, &attempt.configured) {
+            if recipe.profile.may_guess() {
+                recipe.unloaded = exports::unloaded(configured, &attempt.calls);
+            }
             recipe.development_needs = development::needs(recipe, &attempt, configured, learner.as_mut())?;
             if python::is_among(&configured.installed) {
                 imports::meet(context, order, recipe, upstream.listing, (&attempt, configured))?;

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::Regex;
 
+use super::exports;
 use super::learn::{Attempt, Learner};
 use crate::cmake::fileapi::Configured;
 use crate::cmake::syntax;
@@ -27,20 +28,6 @@ static LIBRARY: LazyLock<Regex> =
 fn library(word: &str) -> Option<(Sought, String, bool)> {
     let (_, [name]) = LIBRARY.captures(word)?.extract();
     Some((Sought::Library, name.to_owned(), true))
-}
-
-/// What an export makes its users link.
-fn linked_by(export: &Path) -> Vec<(Sought, String, bool)> {
-    let commands = syntax::parse(&text::read_unless_link(export).unwrap_or_default()).commands;
-    let is_target = |word: &&str| {
-        commands
-            .iter()
-            .any(|command| command.name == "add_library" && command.arguments.first().is_some_and(|name| name == word))
-    };
-    let lists = commands.iter().filter_map(|command| text::after(&command.arguments, "INTERFACE_LINK_LIBRARIES"));
-    let words = lists.flat_map(|list| list.split([';', ' ']));
-    let words = words.map(|word| word.split_once("<LINK_ONLY:").map_or(word, |(_, rest)| rest.trim_suffix('>')));
-    words.filter(|word| !is_target(word)).filter_map(library).collect()
 }
 
 fn named_by(path: &str, source: &Path) -> Vec<(Sought, String, bool)> {
@@ -68,7 +55,7 @@ fn named_by(path: &str, source: &Path) -> Vec<(Sought, String, bool)> {
     }
 }
 
-fn named(configured: &Configured) -> Named {
+fn named(configured: &Configured, recipe: &Recipe) -> Named {
     let mut named = Named::new();
     let mut paths: Vec<String> = configured.installed.iter().map(|file| file.path.clone()).collect();
     for (path, source) in configured.copied_files(|_| true) {
@@ -77,8 +64,9 @@ fn named(configured: &Configured) -> Named {
         }
         paths.push(path);
     }
-    let linked = configured.exports.iter().flat_map(|export| linked_by(export));
-    named.extend(linked.map(|(kind, name, is_plain)| ((kind, name), is_plain)));
+    let linked = configured.exports.iter().flat_map(|(_, export)| exports::linked_by(export));
+    named.extend(linked.filter_map(|word| library(&word)).map(|(kind, name, is_plain)| ((kind, name), is_plain)));
+    named.extend(recipe.unloaded.iter().map(|unloaded| ((Sought::Package, unloaded.package.clone()), true)));
     let tails = |path: String| path.match_indices('/').map(|(at, _)| path[at + 1..].to_lowercase()).collect::<Vec<_>>();
     let own: BTreeSet<String> = paths.into_iter().flat_map(tails).collect();
     let is_own =
@@ -127,8 +115,9 @@ pub fn needs(
         .collect();
     let mut needs = BTreeSet::new();
     // rpm reads pkg-config files itself.
-    let named =
-        named(configured).into_iter().filter(|((kind, _), _)| *kind != Sought::Module || target.format == Format::Deb);
+    let named = named(configured, recipe)
+        .into_iter()
+        .filter(|((kind, _), _)| *kind != Sought::Module || target.format == Format::Deb);
     for ((kind, name), is_plain) in named {
         let lookup = Reached::unmet(kind, &name).lookup;
         if let Some((entry_name, entry)) = table.entry_of(&lookup) {

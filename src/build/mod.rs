@@ -3,10 +3,12 @@
 mod configure;
 mod debian;
 mod development;
+mod exports;
 mod learn;
 mod outcome;
 mod packager;
 mod rpm;
+mod staged;
 mod survey;
 mod writer;
 
@@ -19,13 +21,13 @@ pub use packager::{Lint, Packager, Workshop, packager, products};
 pub use survey::Survey;
 pub use writer::{Destination, Writer};
 
-use self::packager::{Compiled, Failed, Site};
+use self::packager::{Failed, Site};
 use crate::cache::Context;
 use crate::check::abi::Abi;
-use crate::check::{self, Findings, Surroundings};
+use crate::check::{self, Surroundings};
 use crate::distro::Target;
 use crate::files::{self, FileSet};
-use crate::inventory::{Entry, Inventory};
+use crate::inventory::Inventory;
 use crate::maintainer::Maintainer;
 use crate::plan::Plan;
 use crate::project::{Named, Project};
@@ -166,34 +168,6 @@ fn deliver(from: &Path, name: &str, outcome: &mut Outcome) -> Result<()> {
     Ok(())
 }
 
-/// Plans again on what was really installed, and checks that.
-fn inspect_staged(
-    site: &Site<'_>,
-    survey: &Survey,
-    compiled: &Compiled,
-    findings: &mut Findings,
-) -> Result<(Plan, Abi)> {
-    site.context.reporter.step("Inspecting the installed files");
-    let mut staged = Inventory::of_tree_at(&compiled.staged, &compiled.staged)?;
-    let mut recipe = site.recipe.clone();
-    recipe.layout.take_in(&site.recipe.profile, &staged.installed(&survey.configured.installed), &survey.tree);
-    staged.entries =
-        staged.entries.into_iter().map(|(path, entry)| (recipe.layout.moved(&path).unwrap_or(path), entry)).collect();
-    let installed = [staged.installed(&survey.installed), survey.unbuilt.clone()].concat();
-    let empty = staged.entries.iter().filter(|(_, entry)| matches!(entry, Entry::Archive { is_empty: true, .. }));
-    let empty_archives = empty.map(|(path, _)| text::base_name(path).to_owned()).collect();
-    let plan = Plan { empty_archives, ..Plan::make(&recipe, &installed, survey.plan.partial.clone())? };
-    let around = Surroundings {
-        system_libraries: &compiled.root.libraries()?.into_keys().collect(),
-        plan: Some(&plan),
-        build_directory: Some(&format!("{}/", compiled.sandbox.inside(""))),
-    };
-    check::inspect(&staged, &around, findings)?;
-    check::compilation::check_plugin_directory(site.recipe, &survey.configured.compilations, &staged, findings);
-    let abi = Abi::of(&plan, &staged);
-    Ok((plan, abi))
-}
-
 fn install_command(packager: &dyn Packager, plan: &Plan, outcome: &Outcome) -> String {
     let is_optional = |name: &str| {
         let mut roles = plan.packages.iter().map(|package| &package.role);
@@ -220,7 +194,7 @@ fn build_packages(
     let mut compiled = packager.compile(site, &packaging, survey.plan.partial.as_ref())?;
     let mut findings = survey.findings()?;
     let (plan, abi) =
-        compiled.as_ref().map(|compiled| inspect_staged(site, survey, compiled, &mut findings)).transpose()?.unzip();
+        compiled.as_ref().map(|compiled| staged::inspect(site, survey, compiled, &mut findings)).transpose()?.unzip();
     let plan = plan.unwrap_or_else(|| survey.plan.clone());
     let baseline = outcome.out.join(Abi::file_name(&outcome.source));
     abi.iter().try_for_each(|abi| abi.check(&baseline, &mut findings))?;

@@ -26,6 +26,8 @@ const BUILD_TOOLS: [&str; 5] = ["build-essential", "ccache", "cmake", "debhelper
 /// For C and C++; a GPU toolchain states its own need.
 const MIB_PER_JOB: u64 = 1024;
 const NEEDS_INSTRUCTIONS: &str = "target specific option mismatch";
+/// Where in its sandbox a build is installed for inspection.
+pub const STAGED: &str = "staged";
 const TESTS_FAILED: &str = "tests FAILED:";
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -52,7 +54,7 @@ pub struct Site<'a> {
     pub work: &'a Path,
 }
 
-/// What a failed compile has taught.
+/// What a compile has taught that has failed, or has left something wrong.
 #[derive(Debug)]
 pub struct Failed {
     pub lessons: Lessons,
@@ -264,9 +266,20 @@ impl Site<'_> {
         ran.map_err(|error| self.explain(error, &complaints))
     }
 
+    /// What this build has gone by.
+    pub fn lessons(&self) -> Lessons {
+        Lessons { edits: self.recipe.profile.edit.clone(), ..self.order.request.carried.lessons.clone() }
+    }
+
+    /// The reason for another build, if there is anything new in the lessons.
+    pub fn taught(&self, lessons: Lessons) -> Option<Failed> {
+        let news = lessons.since(&self.lessons());
+        (self.recipe.profile.may_guess() && !news.is_empty()).then_some(Failed { lessons, news })
+    }
+
     fn explain(&self, error: anyhow::Error, output: &str) -> anyhow::Error {
         let (recipe, tree) = (self.recipe, self.work.join("survey").join(&self.recipe.name));
-        let known = Lessons { edits: recipe.profile.edit.clone(), ..self.order.request.carried.lessons.clone() };
+        let known = self.lessons();
         let have_tests_failed = output.contains(TESTS_FAILED);
         let lessons = if have_tests_failed {
             let log = files::Content::read(&self.workshop().log("compile")).unwrap_or_default();
@@ -277,9 +290,8 @@ impl Site<'_> {
         } else {
             complaints::of_compile(output, &tree, &known, recipe)
         };
-        let news = lessons.since(&known);
-        if recipe.profile.may_guess() && !news.is_empty() {
-            return error.context(Failed { lessons, news });
+        if let Some(failed) = self.taught(lessons) {
+            return error.context(failed);
         }
         if have_tests_failed {
             return error.context(
@@ -303,9 +315,9 @@ impl Site<'_> {
 
     /// Installs a finished build into an empty directory of the sandbox, and returns that.
     pub fn stage(&self, sandbox: &Sandbox, build_directory: &str, partial: Option<&PartialBuild>) -> Result<PathBuf> {
-        let staged = sandbox.work.join("staged");
+        let staged = sandbox.work.join(STAGED);
         files::empty_dir(&staged)?;
-        let installing = sandbox.clone().with_variable("DESTDIR", sandbox.inside("staged"));
+        let installing = sandbox.clone().with_variable("DESTDIR", sandbox.inside(STAGED));
         let command = installing
             .command(build_directory, &["cmake", "--install", partial.map_or(".", |partial| &partial.directory)]);
         process::run(command, "installing", &self.workshop().log("install"))?;

@@ -8,7 +8,20 @@ use crate::elf::Object;
 use crate::inventory::Extent;
 use crate::text;
 
-pub fn check(subject: &Subject<'_>, findings: &mut Findings) {
+const SYMBOLS_NAMED: usize = 3;
+
+/// The symbols that the loader cannot resolve for each library.
+pub type Undefined = BTreeMap<String, BTreeSet<String>>;
+
+pub fn report_undefined(undefined: &Undefined, findings: &mut Findings) {
+    for (path, symbols) in undefined.iter().filter(|(_, symbols)| !symbols.is_empty()) {
+        let more = if symbols.len() > SYMBOLS_NAMED { " and more" } else { "" };
+        let named = text::list(symbols.iter().take(SYMBOLS_NAMED));
+        findings.add("undefined-symbol", path, format!("nothing that it links has {named}{more}"));
+    }
+}
+
+pub(super) fn check(subject: &Subject<'_>, findings: &mut Findings) {
     let mut directories = BTreeMap::<&str, Vec<&str>>::new();
     for (path, _) in subject.entries().filter(|(path, _)| subject.inventory.object_at(path).is_some()) {
         directories.entry(text::base_name(path)).or_default().push(text::parent(path));

@@ -4,7 +4,7 @@ pub mod abi;
 mod build_files;
 pub mod compilation;
 mod gpu;
-mod loading;
+pub mod loading;
 mod placement;
 
 use std::collections::BTreeSet;

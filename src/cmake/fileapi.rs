@@ -25,8 +25,8 @@ pub struct Configured {
     pub installed: Vec<Installed>,
     /// The files and directories that are installed as they are, each with where it lies while the build is there.
     pub origins: Vec<(String, PathBuf)>,
-    /// Where the files that `install(EXPORT)` has written lie while the build is there.
-    pub exports: Vec<PathBuf>,
+    /// The same for the files that `install(EXPORT)` has written.
+    pub exports: Vec<(String, PathBuf)>,
     pub compilations: Vec<Compilation>,
     /// What the rules of each source directory install.
     pub installed_by: BTreeMap<String, Vec<Installed>>,
@@ -224,7 +224,9 @@ pub fn read(build: &Path, prefix: &str, outside: &dyn Fn(&str) -> PathBuf) -> Re
             .filter(|_| ["file", "fileSet", "directory"].contains(&installer.kind.as_str()));
         configured.origins.extend(copied.map(|(from, path)| (path, on_disk(from))));
         let written = installer.named(prefix).into_iter().filter(|_| installer.kind == "export");
-        configured.exports.extend(written.map(|(from, _)| outside(&text::resolve(&model.paths.build, from))));
+        configured
+            .exports
+            .extend(written.map(|(from, path)| (path, outside(&text::resolve(&model.paths.build, from)))));
         if let (Some(target), Some(first)) = (target, installed.first().filter(|first| first.kind != Kind::LinkerName))
         {
             configured.compilations.push(Compilation {

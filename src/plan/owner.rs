@@ -7,7 +7,7 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::Role;
-use crate::cmake::listing::LISTS;
+use crate::cmake::listing::{LISTS, dispensable};
 use crate::installed::{Installed, Kind, prints_build_flags, split_soname};
 use crate::pattern::Pattern;
 use crate::profile::Placement;
@@ -124,6 +124,9 @@ impl<'a> Rules<'a> {
         }
         if self.recipe.examples.contains(&file.path) {
             return (None, "an example program".to_owned());
+        }
+        if text::below(text::parent(&file.path), "/usr/bin").and_then(dispensable).is_some() {
+            return (None, "upstream's tests or examples, in a directory where no system has programs".to_owned());
         }
         if python::is_for_wheel(&file.path) && !self.has_python_sources {
             return (None, "part of a Python wheel, whose other files CMake does not install".to_owned());

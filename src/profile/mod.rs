@@ -233,6 +233,9 @@ pub struct Edits {
     /// The flags to add to the distribution's, for `c` or `cxx`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub added_flags: BTreeMap<Language, BTreeSet<String>>,
+    /// The libraries that upstream uses without linking them, such as `m`.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub linked_libraries: BTreeSet<String>,
     /// The CUDA architecture, such as 50, that takes the place of each older one in upstream's CMake files.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub oldest_cuda_architecture: Option<u32>,

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use regex::{Captures, Regex};
 
+use super::Define;
 use crate::cmake::listing::Listing;
 use crate::profile::{Edits, Language};
 use crate::text;
@@ -10,6 +11,7 @@ use crate::text;
 pub const NATIVE: [&str; 3] = ["-march=native", "-mtune=native", "-mcpu=native"];
 /// Adds a directory of headers that can hide no other.
 pub const SEARCH_LAST: &str = "-idirafter";
+pub const C_LIBRARY: &str = "c";
 
 /// The commands through which flags reach the compiler and the linker.
 const TAKE_FLAGS: [&str; 11] = [
@@ -78,6 +80,18 @@ impl Edits {
             );
         }
         Ok(())
+    }
+
+    /// These variables end each link line, where the linker keeps a library only for the files that use it.
+    pub(super) fn linking_defines(&self) -> Vec<Define> {
+        let flag = |name: &String| match name.as_str() {
+            // A library that calls nothing in it still has to depend on it.
+            C_LIBRARY => "-Wl,--push-state,--no-as-needed,-lc,--pop-state".to_owned(),
+            name => format!("-l{name}"),
+        };
+        let flags = Vec::from_iter(self.linked_libraries.iter().map(flag)).join(" ");
+        let variables = ["CMAKE_C_STANDARD_LIBRARIES", "CMAKE_CXX_STANDARD_LIBRARIES"].into_iter();
+        variables.filter(|_| !flags.is_empty()).map(|variable| Define::text(variable, &flags)).collect()
     }
 
     /// Why there are added flags.

@@ -68,15 +68,20 @@ pub fn libraries(configured: &Configured, libdir: &str) -> BTreeSet<String> {
     configured.installed.iter().map(|file| &file.path).filter(is_stray).cloned().collect()
 }
 
-/// Whether a program of the project may make a path to that name from the prefix.
+/// Whether a program of the project may make a path to that name from the prefix, or a public header climbs up to it.
 fn is_spelt_in(tree: &Path, name: &str) -> bool {
     let path = pattern(&format!(
         r#"(?m)^[^#\n"]*("[^"\n]*"[^"\n]*)*"[^"\n]*/{}[/"]|^\s*#\s*define.*/{0}[/"]"#,
         regex::escape(name)
     ));
+    let upwards = pattern(&format!(r#"(?m)^\s*#\s*include\s*"(\.\./)+{}/"#, regex::escape(name)));
     let files = WalkDir::new(tree).into_iter().flatten().filter(|entry| entry.file_type().is_file());
     let mut sources = files.filter(|file| SOURCE.is_match(&file.file_name().to_string_lossy()));
-    sources.any(|source| text::read_unless_link(source.path()).is_some_and(|written| path.is_match(&written)))
+    sources.any(|source| {
+        let written = text::read_unless_link(source.path()).unwrap_or_default();
+        let is_public = source.path().strip_prefix(tree).is_ok_and(|own| own.iter().any(|part| part == "include"));
+        path.is_match(&written) || (is_public && upwards.is_match(&written))
+    })
 }
 
 /// What lies in `/usr` under a name that no system has there, each with its home.

@@ -113,6 +113,15 @@ pub struct Bundled {
     pub version: Option<String>,
 }
 
+/// Another package's target that a CMake export links, although the project's `config` file does not load it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Unloaded {
+    pub config: String,
+    pub target: String,
+    pub package: String,
+    pub components: Vec<String>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Recipe {
     pub name: String,
@@ -150,6 +159,7 @@ pub struct Recipe {
     pub unrunnable_tests: BTreeSet<String>,
     /// The target's packages that the headers and the files for build systems need.
     pub development_needs: BTreeSet<String>,
+    pub unloaded: BTreeSet<Unloaded>,
     /// What the Python modules import from other projects, with the target's packages for each.
     pub python_needs: BTreeMap<String, (Strength, Vec<String>)>,
     /// Whether they are compiled against NumPy.
@@ -277,6 +287,7 @@ impl Recipe {
             unbuilt_tests: BTreeSet::new(),
             unrunnable_tests: BTreeSet::new(),
             development_needs: BTreeSet::new(),
+            unloaded: BTreeSet::new(),
             python_needs: BTreeMap::new(),
             uses_numpy: false,
             exports_programs: false,
@@ -354,7 +365,12 @@ impl Recipe {
     /// The variables that are set whichever features are on.
     pub fn defines(&self) -> Vec<Define> {
         let guessed = self.guessed.iter().map(|(define, _)| define);
-        self.layout.defines().into_iter().chain(guessed.chain(&self.options).cloned()).collect()
+        self.layout
+            .defines()
+            .into_iter()
+            .chain(self.profile.edit.linking_defines())
+            .chain(guessed.chain(&self.options).cloned())
+            .collect()
     }
 
     pub fn source_name(&self) -> String {

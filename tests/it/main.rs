@@ -1,6 +1,7 @@
 //! gpack as its users run it, judged by the distributions' own tools. One binary, since each takes long to link.
 
 mod cache;
+mod consumers;
 mod containers;
 mod copies;
 mod debian;
@@ -12,6 +13,7 @@ mod guessing;
 mod hardship;
 mod inspect;
 mod lacking;
+mod licenses;
 mod limits;
 mod loaded;
 mod mending;

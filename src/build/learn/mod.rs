@@ -13,6 +13,7 @@ mod portable;
 mod products;
 mod supply;
 mod suspects;
+pub mod underlinked;
 mod unincluded;
 pub mod unrunnable;
 

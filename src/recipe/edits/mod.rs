@@ -1,5 +1,6 @@
-//! A profile's `edit`: what its keys name in upstream's CMake files, and how its entries are merged, checked and told.
+//! A profile's `edit`: what its keys name in upstream's CMake files, and how its entries are checked and told.
 
+mod merge;
 mod patches;
 
 use std::collections::BTreeSet;
@@ -69,50 +70,6 @@ impl Edits {
         *self == Self::default()
     }
 
-    /// Its own entries win.
-    pub fn absorb(&mut self, other: &Self) {
-        for (own, others) in [
-            (&mut self.subdirectories, &other.subdirectories),
-            (&mut self.checks, &other.checks),
-            (&mut self.aliases, &other.aliases),
-            (&mut self.downloads, &other.downloads),
-            (&mut self.copied_files, &other.copied_files),
-        ] {
-            *own = others.clone().into_iter().chain(std::mem::take(own)).collect();
-        }
-        self.from_git.extend(other.from_git.iter().cloned());
-        self.targets.extend(other.targets.iter().cloned());
-        self.static_libraries.extend(other.static_libraries.iter().cloned());
-        self.uninstalled.extend(other.uninstalled.iter().cloned());
-        for (file, headers) in &other.includes {
-            self.includes.entry(file.clone()).or_default().extend(headers.iter().cloned());
-        }
-        self.oldest_cuda_architecture = self.oldest_cuda_architecture.max(other.oldest_cuda_architecture);
-        self.dropped_flags.extend(other.dropped_flags.iter().cloned());
-        for (language, flags) in &other.added_flags {
-            self.added_flags.entry(*language).or_default().extend(flags.iter().cloned());
-        }
-    }
-
-    /// What it has that `given` has not.
-    pub fn beyond(&self, given: &Self) -> Self {
-        let mut rest = self.clone();
-        rest.subdirectories.retain(|directory, _| !given.subdirectories.contains_key(directory));
-        rest.checks.retain(|condition, _| !given.checks.contains_key(condition));
-        rest.aliases.retain(|name, _| !given.aliases.contains_key(name));
-        rest.downloads.retain(|name, _| !given.downloads.contains_key(name));
-        rest.copied_files.retain(|file, _| !given.copied_files.contains_key(file));
-        rest.from_git.retain(|variable| !given.from_git.contains(variable));
-        rest.targets.retain(|target| !given.targets.contains(target));
-        rest.static_libraries.retain(|target| !given.static_libraries.contains(target));
-        rest.uninstalled.retain(|directory| !given.uninstalled.contains(directory));
-        rest.includes.retain(|file, headers| given.includes.get(file) != Some(headers));
-        rest.oldest_cuda_architecture.take_if(|oldest| given.oldest_cuda_architecture == Some(*oldest));
-        rest.dropped_flags.retain(|flag| !given.dropped_flags.contains(flag));
-        rest.added_flags.retain(|language, flags| given.added_flags.get(language) != Some(flags));
-        rest
-    }
-
     pub fn in_words(&self) -> Vec<String> {
         let subdirectories = self.subdirectories.iter().map(|(directory, command)| match command.as_str() {
             "" => format!("{directory} is left out of the build: it is absent, or cannot be built"),
@@ -126,6 +83,7 @@ impl Edits {
             .then(|| format!("{} taken out: packages run on every CPU of their kind", text::list(&self.dropped_flags)));
         let added =
             self.flag_variables().map(|(variable, flags)| format!("{variable} gets {flags}. {}", self.flags_reason()));
+        let linked = self.linked_libraries.iter().map(|name| format!("lib{name} is linked: upstream leaves that out"));
         let raised = self
             .oldest_cuda_architecture
             .map(|oldest| format!("sm_{oldest} takes the place of older GPUs: the toolkit has dropped them"));
@@ -155,7 +113,7 @@ impl Edits {
             .chain(targets)
             .chain(from_git)
             .chain(kept_static);
-        of_cmake.chain(copied).chain(includes).chain(dropped).chain(added).chain(raised).collect()
+        of_cmake.chain(copied).chain(includes).chain(dropped).chain(added).chain(linked).chain(raised).collect()
     }
 
     fn validate(&self) -> Result<()> {
@@ -171,6 +129,10 @@ impl Edits {
         ensure!(
             self.downloads.values().all(is_name),
             "`edit.downloads` takes the names of CMake packages, such as `json: nlohmann_json`"
+        );
+        ensure!(
+            self.linked_libraries.iter().all(|name| text::is_plain(name, "_.+-") && !name.starts_with('-')),
+            "`edit.linked-libraries` takes names such as m, without -l or lib"
         );
         for (file, headers) in &self.includes {
             ensure!(text::stays_inside(file), "`edit.includes` names {file}; give a path from the top of the source");

@@ -1,0 +1,78 @@
+//! Whether other software can be built against what gpack has packaged.
+
+use serde_json::json;
+
+use crate::mending::{INSTALL, tongs};
+use crate::support::{column, libdir};
+
+const EXPORT: &str = "install(TARGETS tongs EXPORT tongs)\ninstall(EXPORT tongs FILE tongsConfig.cmake NAMESPACE tongs:: \
+                      DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tongs)";
+
+#[test]
+fn a_carelessly_installed_library_is_linked_whole_and_can_be_found() {
+    let desk = tongs(&format!(
+        "enable_language(C)\nfind_package(Threads REQUIRED)\ntarget_link_libraries(tongs PUBLIC Threads::Threads)\n\
+         target_include_directories(tongs INTERFACE $<INSTALL_INTERFACE:include>)\n{EXPORT}\n\
+         install(FILES include/tongs.h include/utils.h DESTINATION ${{CMAKE_INSTALL_INCLUDEDIR}})\n\
+         add_library(tongs-arc arc.c)\nadd_library(tongs-bow bow.c)\ntarget_link_libraries(tongs-bow tongs-arc)\n\
+         set_target_properties(tongs-arc tongs-bow PROPERTIES SOVERSION 1)\ninstall(TARGETS tongs-arc tongs-bow)\n\
+         configure_file(tongs.pc.in tongs.pc @ONLY)\ninstall(FILES ${{CMAKE_BINARY_DIR}}/tongs.pc DESTINATION lib/pkg-config)\n\
+         install(FILES README DESTINATION bin/tongs/tests)\ninstall(DIRECTORY starter DESTINATION share/tongs)\n\
+         install(CODE [[file(WRITE $ENV{{DESTDIR}}${{CMAKE_INSTALL_PREFIX}}/modulefiles/tongs \"#%Module\")]])"
+    ));
+    desk.write("tongs-1.0/include/utils.h", "#define TONGS_LENGTH 2\n");
+    desk.write("tongs-1.0/arc.c", "#include <math.h>\ndouble arc(double x) { return atan(x); }\n");
+    desk.write("tongs-1.0/bow.c", "double arc(double), by_user(void);\ndouble bow(void) { return arc(by_user()); }\n");
+    desk.write("tongs-1.0/starter/CMakeLists.txt", "find_package(tongs)\n");
+    desk.write(
+        "tongs-1.0/tongs.pc.in",
+        "prefix=/usr\r\nincludedir=${prefix}/include\r\nName: tongs\r\nDescription: Holds\r\nVersion: 1\r\n\
+         Cflags: -I${includedir}\r\nLibs: -ltongs\r\n",
+    );
+
+    let ran = desk.gpack("build tongs-1.0 --out out --format json").exits(0);
+    let built = ran.says("libm is linked").says("libc is linked").says("nothing that it links has by_user").json();
+    assert_eq!(built["lint"]["errors"], json!([]));
+    assert_eq!(column(&built["packages"], "name"), ["libtongs1", "libtongs-dev"]);
+    assert_eq!(column(&built["findings"], "rule"), ["undefined-symbol"]);
+    let listed = desk.sh("dpkg-deb -c out/libtongs-dev_*.deb");
+    let module = format!("{}/pkgconfig/tongs.pc", libdir());
+    for path in
+        ["/usr/include/tongs/utils.h", &module, "/usr/share/tongs/starter/", "/usr/share/tongs/modulefiles/tongs"]
+    {
+        assert!(listed.contains(path), "{listed}");
+    }
+
+    let tools = ["cmake", "g++", "make", "pkgconf"].map(str::to_owned);
+    let (system, _guard) = desk.fresh_system_with(&tools, "out");
+    system.install(&desk.named("out", &["libtongs1_", "libtongs-dev_"], ".deb")).unwrap();
+    let test = desk.sh("sed -n 's/^Test-Command: //p' out/debian/tests/control");
+    assert_eq!(test, "debian/tests/discover cmake:tongs pkg-config:tongs\n");
+    let used = system
+        .run(&format!(
+            "{} && grep -h 'INCLUDE_DIRECTORIES' {}/cmake/tongs/* && echo '#include <utils.h>' | cpp $(pkg-config --cflags tongs)",
+            test.trim(),
+            libdir()
+        ))
+        .unwrap();
+    assert!(used.succeeded() && used.text.contains("${_IMPORT_PREFIX}/include/tongs\""), "{}", used.text);
+    let unmended = format!(
+        "mkdir -p /tmp/a/b/c; cp -r {}/cmake/tongs /tmp/a/b/c; sed -i 1,4d /tmp/a/b/c/tongs/*Config.cmake; ln -s /usr/* /tmp",
+        libdir()
+    );
+    let broken = system.run(&format!("{unmended}; tongs_DIR=/tmp/a/b/c/tongs {test}")).unwrap();
+    assert!(!broken.succeeded() && broken.text.contains("Threads::Threads"), "{}", broken.text);
+}
+
+#[test]
+fn headers_stay_where_nothing_could_tell_of_another_place() {
+    let plain = tongs(&format!("{INSTALL}\ninstall(FILES include/tongs.h TYPE INCLUDE RENAME utils.h)"));
+    let fixed = tongs(&format!(
+        "{EXPORT}\nset(HOME include)\ninstall(FILES include/tongs.h DESTINATION ${{HOME}} RENAME utils.h)\n\
+         target_include_directories(tongs INTERFACE $<INSTALL_INTERFACE:${{CMAKE_INSTALL_INCLUDEDIR}}>)"
+    ));
+    for desk in [plain, fixed] {
+        desk.gpack("emit tongs-1.0 --out out").exits(0);
+        assert!(!desk.read("out/debian/rules").contains("include/tongs"));
+    }
+}
