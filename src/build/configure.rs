@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::learn::{Attempt, Learner, imports};
 use super::packager::{Site, ensure_real, find_build};
-use super::{Order, development, exports, packager};
+use super::{Order, development, exports, packager, rivals};
 use crate::cache::Context;
 use crate::cmake::fileapi::{self, Configured};
 use crate::cmake::listing::Listing;
@@ -17,6 +17,7 @@ use crate::profile::{Loaded, Profile};
 use crate::recipe::patches::{self, Patched};
 use crate::recipe::{self, Recipe, Request, Upstream};
 use crate::report::{Reporter, Silent};
+use crate::root::Isolation;
 use crate::source::Release;
 use crate::{process, python, text};
 
@@ -163,6 +164,10 @@ pub fn until_ready(
         if let (false, Ok(configured)) = (is_changed, &attempt.configured) {
             if recipe.profile.may_guess() {
                 recipe.unloaded = exports::unloaded(configured, &attempt.calls);
+            }
+            // A host may have anything installed, such as the last build.
+            if recipe.profile.may_guess() && order.isolation == Isolation::Clean {
+                recipe.rivals = rivals::in_root(configured, &attempt.sandbox)?;
             }
             recipe.development_needs = development::needs(recipe, &attempt, configured, learner.as_mut())?;
             if python::is_among(&configured.installed) {

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::Regex;
 
-use super::exports;
 use super::learn::{Attempt, Learner};
+use super::{exports, rivals};
 use crate::cmake::fileapi::Configured;
 use crate::cmake::syntax;
 use crate::deps::{self, Reached, Table, provider_in};
@@ -113,7 +113,7 @@ pub fn needs(
         .iter()
         .map(|dependency| (dependency, files_of(dependency.in_root.as_deref().unwrap_or_default(), attempt, recipe)))
         .collect();
-    let mut needs = BTreeSet::new();
+    let (own_entries, mut needs) = (rivals::in_table(&table, configured, &attempt.sandbox), BTreeSet::new());
     // rpm reads pkg-config files itself.
     let named = named(configured, recipe)
         .into_iter()
@@ -128,7 +128,8 @@ pub fn needs(
                 (is_plain && entry_name != deps::COMPILER)
                     || declared.iter().any(|(dependency, _)| dependency.packages == packages)
             };
-            needs.extend(with_headers(&packages).into_iter().filter(|_| is_needed));
+            needs
+                .extend(with_headers(&packages).into_iter().filter(|_| is_needed && !own_entries.contains(entry_name)));
             continue;
         }
         let mut owners = Vec::new();
@@ -146,5 +147,6 @@ pub fn needs(
         }
         needs.extend(owners);
     }
+    needs.retain(|package| !recipe.rivals.values().any(|rival| rival == package));
     Ok(needs)
 }

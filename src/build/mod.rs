@@ -7,6 +7,7 @@ mod exports;
 mod learn;
 mod outcome;
 mod packager;
+mod rivals;
 mod rpm;
 mod staged;
 mod survey;

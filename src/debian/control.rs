@@ -1,6 +1,6 @@
 //! `debian/control`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Stanza, build_profile, package_name, paragraphs};
 use crate::distro::Cpu;
@@ -137,8 +137,11 @@ fn binary(input: &Input<'_>, package: &Package, source_section: &str) -> Stanza 
     );
     let taken_over: Vec<String> =
         input.takeovers_by(&name).map(|takeover| format!("{} (<< {})", takeover.from, takeover.since)).collect();
-    stanza.relations("Provides", &shared).relations("Conflicts", &shared);
-    stanza.relations("Breaks", &taken_over).relations("Replaces", &[taken_over, shared].concat());
+    let is_in_it = |path: &str| package.files.iter().any(|file| text::beyond(path, &file.path).is_some());
+    let rivals = recipe.rivals.iter().filter(|(path, rival)| **rival != name && is_in_it(path)).map(|(_, rival)| rival);
+    let ousted = Vec::from_iter(rivals.chain(&shared).cloned().collect::<BTreeSet<_>>());
+    stanza.relations("Provides", &shared).relations("Conflicts", &ousted);
+    stanza.relations("Breaks", &taken_over).relations("Replaces", &[taken_over, ousted].concat());
     let description = text::wrap_paragraphs(&package.description, 76).join("\n");
     stanza.field("Description", &literal(&format!("{}\n{description}", package.summary).replace("\n.", "\n .")));
     stanza

@@ -229,15 +229,18 @@ impl<'a> Rules<'a> {
             "/usr/share/pixmaps",
             "/etc/init.d",
         ];
+        let is_among_licenses = is_under(path, &["/usr/share/licenses"])
+            || (is_under(path, &["/usr/share"]) && path.contains("/licensing/"));
         let (role, reason) = if path.ends_with(".la") {
             return (None, "libtool archives are not shipped");
         } else if self.has_services && is_under(path, &["/etc/init.d", "/etc/rc.d"]) {
             return (None, "the systemd units start the services");
-        } else if is_under(path, &["/usr/share/doc", "/usr/share/licenses"])
+        } else if (is_under(path, &["/usr/share/doc"]) || is_among_licenses)
             && license::is_license_file(text::base_name(path))
         {
             return (None, "the packaging installs the licences in the distribution's own way");
         } else if is_under(path, &["/usr/share/doc"])
+            || (is_among_licenses && self.core.is_library() && !is_under(path, &["/usr/share/licenses"]))
             || (is_under(path, &["/usr/share"]) && path.split('/').any(|part| part == "examples"))
         {
             (Role::Documentation, "documentation")

@@ -160,6 +160,8 @@ pub struct Recipe {
     /// The target's packages that the headers and the files for build systems need.
     pub development_needs: BTreeSet<String>,
     pub unloaded: BTreeSet<Unloaded>,
+    /// The paths that a package of the clean root has too, each with that package.
+    pub rivals: BTreeMap<String, String>,
     /// What the Python modules import from other projects, with the target's packages for each.
     pub python_needs: BTreeMap<String, (Strength, Vec<String>)>,
     /// Whether they are compiled against NumPy.
@@ -288,6 +290,7 @@ impl Recipe {
             unrunnable_tests: BTreeSet::new(),
             development_needs: BTreeSet::new(),
             unloaded: BTreeSet::new(),
+            rivals: BTreeMap::new(),
             python_needs: BTreeMap::new(),
             uses_numpy: false,
             exports_programs: false,

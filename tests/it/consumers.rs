@@ -76,3 +76,14 @@ fn headers_stay_where_nothing_could_tell_of_another_place() {
         assert!(!desk.read("out/debian/rules").contains("include/tongs"));
     }
 }
+
+#[test]
+fn another_build_of_a_dependency_takes_its_place() {
+    let desk = tongs(&format!("{INSTALL}\nfind_package(ZLIB REQUIRED)\ninstall(DIRECTORY fork/ TYPE INCLUDE)"));
+    desk.write("tongs-1.0/fork/zconf.h", "#include <zlib.h>\n");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    let control = desk.read("out/debian/control");
+    let (library, development) = control.split_once("Package: libtongs-dev").unwrap();
+    assert!(development.contains("${misc:Depends},\nConflicts:\n zlib1g-dev,\nReplaces:\n zlib1g-dev,\n"), "{control}");
+    assert_eq!((library.matches("zlib1g-dev").count(), development.matches("zlib1g-dev").count()), (1, 2), "{control}");
+}

@@ -1,0 +1,46 @@
+//! Finds the distribution's packages that have the same files as the project: another build of it, or of its interface.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use crate::cmake::fileapi::Configured;
+use crate::deps::{Reached, Table};
+use crate::files::{self, MIB};
+use crate::installed::{Kind, split_soname};
+use crate::profile::Sought;
+use crate::root::Sandbox;
+use crate::text;
+
+const LISTS: &str = "/var/lib/dpkg/info";
+
+/// The files that the project installs, and that the root has already.
+fn taken(configured: &Configured, sandbox: &Sandbox) -> BTreeSet<String> {
+    let made = configured.installed.iter().filter(|file| file.kind != Kind::Directory).map(|file| file.path.clone());
+    let copied = configured.copied_files(|_| true).filter(|(_, source)| !source.is_dir()).map(|(path, _)| path);
+    made.chain(copied).filter(|path| sandbox.has(path)).collect()
+}
+
+/// The entries of gpack's table of which the project is a part itself. Their packages cannot be installed beside it.
+pub fn in_table<'a>(table: &'a Table, configured: &Configured, sandbox: &Sandbox) -> BTreeSet<&'a str> {
+    let entry = |path: &String| {
+        let (kind, name) = match text::below(path, "/usr/include") {
+            Some(header) => (Sought::Header, header),
+            None if path.ends_with(".so") => (Sought::Library, split_soname(text::base_name(path)).0),
+            None => return None,
+        };
+        Some(table.entry_of(&Reached::unmet(kind, name).lookup)?.0)
+    };
+    taken(configured, sandbox).iter().filter_map(entry).collect()
+}
+
+/// The paths that a package of the root has too, each with that package.
+pub fn in_root(configured: &Configured, sandbox: &Sandbox) -> Result<BTreeMap<String, String>> {
+    let (taken, lists, mut owners) = (taken(configured, sandbox), sandbox.outside(LISTS), BTreeMap::new());
+    for name in files::names(&lists)?.iter().filter(|_| !taken.is_empty()) {
+        let Some(package) = name.strip_suffix(".list").and_then(|name| name.split(':').next()) else { continue };
+        let listed = String::from_utf8_lossy_owned(files::read_limited(&lists.join(name), 64 * MIB)?);
+        owners.extend(listed.lines().filter_map(|path| Some((taken.get(path)?.clone(), package.to_owned()))));
+    }
+    Ok(owners)
+}
