@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use crate::build::{Lint, Workshop, packager, products};
 use crate::cache::Context;
-use crate::check::{self, Finding, Findings, Surroundings};
+use crate::check::{self, Finding, Findings, Surroundings, is_standard};
 use crate::distro::{Format, Target};
-use crate::elf::ObjectKind;
+use crate::elf::{self, ObjectKind};
 use crate::error::WorkFailed;
 use crate::files::{self, Content};
 use crate::inventory::{Inventory, PackageInfo};
@@ -212,10 +212,17 @@ impl Verifier<'_> {
         }
         let paths: Vec<String> = objects.iter().map(|(path, _)| text::shell_word(path)).collect();
         let report = with_driver.as_ref().unwrap_or(trial).run(&format!("ldd -r {}", paths.join(" ")))?;
+        let programs = self.built.objects().filter(|(_, object)| object.kind == ObjectKind::Program);
+        let of_programs: BTreeSet<&str> =
+            programs.flat_map(|(_, program)| &program.exports).map(String::as_str).collect();
+        let is_from_host = |line: &str| {
+            let undefined = elf::undefined_symbols(line).next();
+            undefined.is_some_and(|[symbol, user]| of_programs.contains(symbol) && !is_standard(text::parent(user)))
+        };
         let faults: Vec<&str> = report
             .text
             .lines()
-            .filter(|line| line.contains("not found") || line.contains("undefined symbol"))
+            .filter(|line| line.contains("not found") || (line.contains("undefined symbol") && !is_from_host(line)))
             .collect();
         Ok(Some(match (report.succeeded(), &faults[..]) {
             (true, []) => (

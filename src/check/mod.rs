@@ -13,6 +13,7 @@ use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+pub use self::placement::is_standard;
 use crate::inventory::{Entry, Inventory};
 use crate::plan::{Plan, Role};
 use crate::toolchain::{self, Toolchain};

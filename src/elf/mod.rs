@@ -44,7 +44,7 @@ pub struct Object {
     pub spirv: bool,
     #[serde(skip)]
     pub mentions: Mentions,
-    /// The symbols of a library that others may link against. Weak ones come and go with the compiler.
+    /// The symbols that others may link against. Weak ones come and go with the compiler.
     #[serde(skip)]
     pub exports: Vec<String>,
     /// Whether it can open libraries at run time.
@@ -67,6 +67,14 @@ impl ObjectKind {
     pub fn is_shared(self) -> bool {
         matches!(self, Self::Library | Self::Plugin)
     }
+}
+
+/// Each symbol that `ldd -r` says it cannot resolve, with the file that uses it.
+pub fn undefined_symbols(report: &str) -> impl Iterator<Item = [&str; 2]> {
+    report.lines().filter_map(|line| {
+        let (symbol, user) = line.strip_circumfix("undefined symbol: ", ')')?.split_once("\t(")?;
+        Some([symbol.split(',').next()?, user])
+    })
 }
 
 /// Whether a file that begins so is one that [`read`] understands.
@@ -124,7 +132,7 @@ pub fn read(image: &Image) -> Result<Object> {
     let elf = Elf::parse(image.bytes()).context("its ELF structure is damaged")?;
     let search_path = if elf.runpaths.is_empty() { &elf.rpaths } else { &elf.runpaths };
     let imports = elf.dynsyms.iter().filter(Sym::is_import).filter_map(|symbol| elf.dynstrtab.get_at(symbol.st_name));
-    let is_export = |symbol: &Sym| elf.soname.is_some() && symbol.st_bind() == sym::STB_GLOBAL && symbol.st_shndx != 0;
+    let is_export = |symbol: &Sym| symbol.st_bind() == sym::STB_GLOBAL && symbol.st_shndx != 0;
     let exports = elf.dynsyms.iter().filter(is_export).filter_map(|symbol| elf.dynstrtab.get_at(symbol.st_name));
     let mut object = Object {
         exports: exports.map(str::to_owned).collect(),

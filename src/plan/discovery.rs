@@ -25,6 +25,9 @@ echo 'int main() {}' >main.cpp
 cat >CMakeLists.txt <<'END'
 cmake_minimum_required(VERSION 3.21)
 project(discover C CXX)
+foreach(sibling IN LISTS SIBLINGS)
+  find_package(${sibling} CONFIG QUIET)
+endforeach()
 find_package(${SOUGHT} CONFIG REQUIRED)
 add_executable(discover main.cpp)
 get_directory_property(targets IMPORTED_TARGETS)
@@ -44,7 +47,10 @@ for sought; do
     case $sought in
     --no-link) link=OFF ;;
     cmake:*)
-        cmake -S . -B "with-$name" -DSOUGHT="$name" -DLINK=$link
+        # A package may expect its user to have loaded others of the project.
+        siblings=$(printf '%s\n' "$@" | grep -vxF "$sought" | sed -n 's/^cmake://p' | paste -sd';')
+        cmake -B "with-$name" -DCMAKE_BUILD_TYPE=Release -DSOUGHT="$name" -DLINK=$link ||
+            cmake -B "with-$name" -DSIBLINGS="$siblings"
         cmake --build "with-$name"
         ;;
     *)

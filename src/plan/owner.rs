@@ -16,8 +16,9 @@ use crate::recipe::loaded::LoosePlugin;
 use crate::{license, python, text};
 
 /// An environment module, or a script that does the same.
-static SETS_UP_SHELL: LazyLock<Regex> =
-    LazyLock::new(|| text::pattern(r"/modulefiles/|/(setup[-_]?env|(set)?vars|env)\.c?sh$"));
+static SETS_UP_SHELL: LazyLock<Regex> = LazyLock::new(|| {
+    text::pattern(r"^/(etc|usr/share|usr/lib)/(.*/)?(modulefiles/|(setup[-_]?env|(set)?vars)\.c?sh$)")
+});
 
 pub struct Rules<'a> {
     recipe: &'a Recipe,
@@ -233,6 +234,12 @@ impl<'a> Rules<'a> {
             || (is_under(path, &["/usr/share"]) && path.contains("/licensing/"));
         let (role, reason) = if path.ends_with(".la") {
             return (None, "libtool archives are not shipped");
+        } else if self.has_headers
+            && self.core.is_library()
+            && !self.recipe.layout.private
+            && SETS_UP_SHELL.is_match(path)
+        {
+            return (None, "it adds directories to a shell's paths, and these are searched anyway");
         } else if self.has_services && is_under(path, &["/etc/init.d", "/etc/rc.d"]) {
             return (None, "the systemd units start the services");
         } else if (is_under(path, &["/usr/share/doc"]) || is_among_licenses)
@@ -252,8 +259,6 @@ impl<'a> Rules<'a> {
             (Role::Tools, "program")
         } else if self.has_headers && self.core.is_library() && is_under(path, &self.sources) {
             (Role::Development, "sources to build against the project")
-        } else if self.has_headers && self.core.is_library() && SETS_UP_SHELL.is_match(path) {
-            (Role::Development, "sets up a shell for building")
         } else if !self.programs.is_empty() && is_under(path, &with_programs) {
             (Role::Tools, "belongs with the programs")
         } else if self.core == Role::Tools && self.programs.is_empty() {

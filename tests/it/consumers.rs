@@ -18,7 +18,8 @@ fn a_carelessly_installed_library_is_linked_whole_and_can_be_found() {
          set_target_properties(tongs-arc tongs-bow PROPERTIES SOVERSION 1)\ninstall(TARGETS tongs-arc tongs-bow)\n\
          configure_file(tongs.pc.in tongs.pc @ONLY)\ninstall(FILES ${{CMAKE_BINARY_DIR}}/tongs.pc DESTINATION lib/pkg-config)\n\
          install(FILES README DESTINATION bin/tongs/tests)\ninstall(DIRECTORY starter DESTINATION share/tongs)\n\
-         install(CODE [[file(WRITE $ENV{{DESTDIR}}${{CMAKE_INSTALL_PREFIX}}/modulefiles/tongs \"#%Module\")]])"
+         install(CODE [[file(WRITE $ENV{{DESTDIR}}${{CMAKE_INSTALL_PREFIX}}/modules/FindTongs.cmake \"\")]])\n\
+         install(FILES README DESTINATION share/modulefiles)"
     ));
     desk.write("tongs-1.0/include/utils.h", "#define TONGS_LENGTH 2\n");
     desk.write("tongs-1.0/arc.c", "#include <math.h>\ndouble arc(double x) { return atan(x); }\n");
@@ -38,7 +39,7 @@ fn a_carelessly_installed_library_is_linked_whole_and_can_be_found() {
     let listed = desk.sh("dpkg-deb -c out/libtongs-dev_*.deb");
     let module = format!("{}/pkgconfig/tongs.pc", libdir());
     for path in
-        ["/usr/include/tongs/utils.h", &module, "/usr/share/tongs/starter/", "/usr/share/tongs/modulefiles/tongs"]
+        ["/usr/include/tongs/utils.h", &module, "/usr/share/tongs/starter/", "/usr/share/tongs/modules/FindTongs.cmake"]
     {
         assert!(listed.contains(path), "{listed}");
     }

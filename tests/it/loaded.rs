@@ -51,3 +51,19 @@ fn a_project_with_only_plugins_for_another_is_one_package_of_its_own_name() {
     );
     assert_eq!(column(&desk.gpack("plan tongs-1.0 --format json").exits(0).json()["packages"], "name"), ["tongs"]);
 }
+
+#[test]
+fn a_plugin_may_use_what_its_program_exports_and_nothing_else() {
+    let desk = crate::mending::tongs(
+        "add_executable(tongs-run run.cpp)\nset_target_properties(tongs-run PROPERTIES ENABLE_EXPORTS ON)\n\
+         add_library(jaw MODULE jaw.cpp)\ninstall(TARGETS tongs-run)\ninstall(TARGETS jaw DESTINATION ${CMAKE_INSTALL_LIBDIR}/tongs)",
+    );
+    desk.write("tongs-1.0/run.cpp", "extern \"C\" int of_host() { return 1; }\nint main() {}\n");
+    desk.write(
+        "tongs-1.0/jaw.cpp",
+        "extern \"C\" int of_host(), of_nobody();\nint bite() { return of_host() + of_nobody(); }\n",
+    );
+    desk.gpack("build tongs-1.0 --out out --no-lint").exits(0);
+    let verified = desk.gpack("verify out --no-lint").exits(1).says("undefined symbol: of_nobody");
+    assert!(!verified.out.contains("of_host"), "{}", verified.out);
+}

@@ -9,7 +9,7 @@ use regex::Regex;
 use crate::build::packager::{Compiled, STAGED};
 use crate::check::loading::Undefined;
 use crate::distro::{Format, Target};
-use crate::elf::Object;
+use crate::elf::{self, Object};
 use crate::installed::split_soname;
 use crate::inventory::Inventory;
 use crate::process;
@@ -18,7 +18,6 @@ use crate::recipe::flags::C_LIBRARY;
 use crate::recipe::patches::Lessons;
 use crate::text::{self, pattern};
 
-static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^undefined symbol: ([^\s,]+).*\t\((.*)\)$"));
 /// A line of `nm --print-file-name`.
 static DEFINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(.+):[0-9a-f]+ \w ([^\s@]+)"));
 /// A routine of BLAS or LAPACK: a letter for the type of number, and Fortran's underscore.
@@ -34,7 +33,7 @@ pub fn undefined_in(path: &str, staged: &Inventory, compiled: &Compiled) -> Resu
     let search_path = Vec::from_iter(homes.collect::<BTreeSet<_>>()).join(":");
     let words = ["env", &format!("LD_LIBRARY_PATH={search_path}"), "ldd", "-r", &inside(path)];
     let report = process::capture(compiled.sandbox.command("", &words))?.text;
-    let lines = UNDEFINED.captures_iter(&report).map(|found| found.extract().1);
+    let lines = elf::undefined_symbols(&report);
     let own = lines.filter(|[_, user]| *user == inside(path) && !report.contains("not found"));
     Ok(own.map(|[symbol, _]| symbol.to_owned()).collect())
 }
