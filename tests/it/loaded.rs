@@ -61,7 +61,7 @@ fn a_plugin_may_use_what_its_program_exports_and_nothing_else() {
     desk.write("tongs-1.0/run.cpp", "extern \"C\" int of_host() { return 1; }\nint main() {}\n");
     desk.write(
         "tongs-1.0/jaw.cpp",
-        "extern \"C\" int of_host(), of_nobody();\nint bite() { return of_host() + of_nobody(); }\n",
+        "#include <stdio.h>\nextern \"C\" int of_host(), of_nobody();\nint bite() { return of_host() + of_nobody() + getchar(); }\n",
     );
     desk.gpack("build tongs-1.0 --out out --no-lint").exits(0);
     let verified = desk.gpack("verify out --no-lint").exits(1).says("undefined symbol: of_nobody");
