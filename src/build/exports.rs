@@ -31,12 +31,20 @@ pub fn linked_by(export: &Path) -> BTreeSet<String> {
 fn search_for<'a>(target: &str, calls: &'a [Call]) -> Option<&'a Call> {
     let (namespace, name) = target.split_once("::").filter(|_| text::is_plain(target, edits::IN_TARGET))?;
     let is_made = |call: &&Call| call.name == "add_library" && call.arguments[0] == target;
-    calls.iter().find(is_made).filter(|made| !made.is_own)?;
-    calls.iter().filter(|call| call.name == "find_package" && call.is_own).find(|search| {
-        let package = search.arguments.first().filter(|package| text::is_plain(package, "_+-"));
-        let package = package.map_or_default(|package| text::letters(package));
-        package.starts_with(&text::letters(namespace)) || package == text::letters(name)
-    })
+    let made = calls.iter().find(is_made).filter(|made| !made.is_own)?;
+    let package = |search: &Call| {
+        search
+            .arguments
+            .first()
+            .filter(|name| search.is_own && text::is_plain(name, "_+-"))
+            .map(|name| text::letters(name))
+    };
+    let (namespace, name) = (text::letters(namespace), text::letters(name));
+    // An unrelated package may have been the first to bring it along.
+    let is_related = |package: String| package.starts_with(&namespace) || name.starts_with(&package);
+    let maker = made.within.map(|index| &calls[index]).filter(|search| package(search).is_some_and(is_related));
+    maker
+        .or_else(|| calls.iter().find(|call| call.name == "find_package" && package(call).as_ref() == Some(&namespace)))
 }
 
 fn components(search: &Call) -> Vec<String> {

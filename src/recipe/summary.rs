@@ -27,9 +27,9 @@ const PHRASE_STARTS: [&str; 14] = [
     " via ",
 ];
 /// A summary that is cut short does not end in these.
-const LEADING_ON: [&str; 29] = [
-    "a", "across", "between", "an", "and", "as", "based", "be", "built", "by", "can", "designed", "for", "from", "in",
-    "into", "its", "made", "needed", "used", "of", "on", "or", "that", "the", "to", "with", "written", "your",
+const LEADING_ON: [&str; 30] = [
+    "a", "across", "between", "an", "and", "as", "at", "based", "be", "built", "by", "can", "designed", "for", "from",
+    "in", "into", "its", "made", "needed", "used", "of", "on", "or", "that", "the", "to", "with", "written", "your",
 ];
 
 static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {

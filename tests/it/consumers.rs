@@ -88,3 +88,16 @@ fn another_build_of_a_dependency_takes_its_place() {
     assert!(development.contains("${misc:Depends},\nConflicts:\n zlib1g-dev,\nReplaces:\n zlib1g-dev,\n"), "{control}");
     assert_eq!((library.matches("zlib1g-dev").count(), development.matches("zlib1g-dev").count()), (1, 2), "{control}");
 }
+
+#[test]
+fn a_target_is_put_down_to_the_package_that_has_made_it() {
+    let desk = tongs(&format!(
+        "file(WRITE /tmp/hotter/hotter-config.cmake \"\")\n\
+         file(WRITE /tmp/coal/coal-config.cmake \"find_package(Threads)\\nadd_library(hot::coal INTERFACE IMPORTED)\")\n\
+         find_package(hotter REQUIRED PATHS /tmp/hotter)\nfind_package(coal REQUIRED lumps PATHS /tmp/coal)\nfind_package(Threads)\n\
+         target_link_libraries(tongs PUBLIC hot::coal Threads::Threads)\n{EXPORT}"
+    ));
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    let searches = desk.sh("grep -o 'find_dependency([^)]*)' out/debian/rules");
+    assert_eq!(searches, "find_dependency(Threads)\nfind_dependency(coal COMPONENTS lumps)\n");
+}
