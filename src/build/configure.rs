@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::learn::{Attempt, Learner, imports};
 use super::packager::{Site, ensure_real, find_build};
+use super::probes::Probes;
 use super::{Order, development, exports, packager, rivals};
 use crate::cache::Context;
 use crate::cmake::fileapi::{self, Configured};
@@ -22,6 +23,7 @@ use crate::source::Release;
 use crate::{process, python, text};
 
 const TRACE: &str = "trace.json";
+const PROBES: &str = "probes.cmake";
 /// Far more than any project has needed. Each round adds something, so only a fault could reach it.
 const ROUNDS: usize = 100;
 
@@ -97,21 +99,29 @@ fn restage(recipe: &mut Recipe) {
     recipe.root_stages = stages;
 }
 
-fn attempt(site: &Site<'_>, tree: &Path) -> Result<Attempt> {
+fn attempt(site: &Site<'_>, tree: &Path, probes: &mut Probes) -> Result<Attempt> {
     let (recipe, packager, log) = (site.recipe, packager(&site.recipe.target), site.workshop().log("configure"));
     let sandbox = packager.survey_sandbox(site)?;
     site.context.reporter.step("Configuring");
     let (trace, is_traced) = (sandbox.work.join(TRACE), recipe.profile.may_guess());
     files::remove(&trace)?;
-    let more = if is_traced { trace::arguments(&sandbox.inside(TRACE)) } else { Vec::new() };
+    let mut more = if is_traced { trace::arguments(&sandbox.inside(TRACE)) } else { Vec::new() };
+    if let Some(script) = probes.script_for(recipe) {
+        files::write(&sandbox.work.join(PROBES), &Content::plain(script))?;
+        more.push(format!("-C{}", sandbox.inside(PROBES)));
+    }
     let ran = process::run(packager.configure(site, &sandbox, &more)?, "configuring", &log);
     process::check_interrupt()?;
     ensure_real(tree)?;
-    let found = find_build(tree, fileapi::QUERY).and_then(|build| Ok((trace::cache(&build)?, build)));
+    let found =
+        find_build(tree, fileapi::QUERY).and_then(|build| Ok((Content::read(&build.join("CMakeCache.txt"))?, build)));
     let ((cache, build), ran) = match (found, ran) {
         (Ok(found), ran) => (found, ran),
         (Err(_), Err(error)) | (Err(error), Ok(())) => return Err(error),
     };
+    let cache = String::from_utf8_lossy_owned(cache.bytes);
+    *probes = Probes::passed(&cache, recipe);
+    let cache = trace::cache(&cache);
     let prefix = cache.get("CMAKE_INSTALL_PREFIX").map_or("", String::as_str);
     Ok(Attempt {
         configured: ran.and_then(|()| fileapi::read(&build, prefix, &|path| sandbox.outside(path))),
@@ -147,10 +157,11 @@ pub fn until_ready(
     if learner.is_none() {
         recipe::ensure_used(architectures, recipe.gpus())?;
     }
+    let mut probes = Probes::default();
     for _ in 0..ROUNDS {
         restage(recipe);
         let (pristine, before) = (files::names(upstream.tree)?, recipe.profile.clone());
-        let attempt = attempt(&Site { context, order, recipe, work }, upstream.tree)?;
+        let attempt = attempt(&Site { context, order, recipe, work }, upstream.tree, &mut probes)?;
         let is_moved = attempt
             .configured
             .as_ref()

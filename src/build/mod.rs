@@ -7,6 +7,7 @@ mod exports;
 mod learn;
 mod outcome;
 mod packager;
+mod probes;
 mod rivals;
 mod rpm;
 mod staged;

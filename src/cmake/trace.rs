@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::listing::Place;
 use super::options::truth;
-use crate::files::{self, Content};
+use crate::files;
 use crate::text;
 
 /// What the names of the commands worth keeping begin with.
@@ -119,13 +119,12 @@ pub fn read(path: &Path, top: &str) -> Result<Vec<Call>> {
 }
 
 /// The variables of `CMakeCache.txt`, which even a failed configure leaves.
-pub fn cache(build: &Path) -> Result<BTreeMap<String, String>> {
-    let content = Content::read(&build.join("CMakeCache.txt"))?.bytes;
+pub fn cache(content: &str) -> BTreeMap<String, String> {
     let entry = |line: &str| {
         let (typed_name, value) = line.split_once('=').filter(|_| !line.starts_with(['#', '/']))?;
         Some((typed_name.rsplit_once(':')?.0.to_owned(), value.to_owned()))
     };
-    Ok(String::from_utf8_lossy(&content).lines().filter_map(entry).collect())
+    content.lines().filter_map(entry).collect()
 }
 
 impl Call {

@@ -56,3 +56,18 @@ fn a_static_library_is_not_left_without_machine_code() {
     let patch = desk.read("out/debian/patches/gpack-lto.patch");
     assert!(patch.contains("OPTIMIZATION OFF)") && patch.contains("PRIVATE -fno-lto -flto-partition=none)"), "{patch}");
 }
+
+#[test]
+fn a_probe_that_has_passed_is_not_repeated_unless_upstream_would_no_longer_make_it() {
+    let probing = |rest: &str| {
+        let desk = tongs(&format!(
+            "include(CheckCXXCompilerFlag)\noption(GRIP \"\" ON)\nif(GRIP)\ncheck_cxx_compiler_flag(-Wall HAS_WALL)\n{rest}\nendif()\n\
+             if(HAS_WALL)\ninstall(FILES README DESTINATION share/doc/tongs RENAME probed)\nendif()\n{INSTALL}"
+        ));
+        let planned = desk.gpack("plan tongs-1.0").exits(0).out;
+        let log = desk.sh("cat \"$GPACK_CACHE\"/work/tongs-*/logs/configure.log");
+        (planned.contains("probed"), log.contains("Performing Test HAS_WALL"))
+    };
+    assert_eq!(probing("target_compile_options(tongs PRIVATE -Werror)"), (true, false));
+    assert_eq!(probing("message(FATAL_ERROR \"no grip\")"), (false, false));
+}
