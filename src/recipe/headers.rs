@@ -11,6 +11,7 @@ use super::{Define, Recipe, misplaced};
 use crate::cmake::fileapi::Configured;
 use crate::cmake::listing::Listing;
 use crate::patch::Tree;
+use crate::profile::Mend;
 use crate::text::{self, pattern};
 
 pub const VARIABLE: &str = "CMAKE_INSTALL_INCLUDEDIR";
@@ -57,7 +58,17 @@ pub fn follow_variable(tree: &Tree, listing: &Listing) -> Result<Rewritten> {
     Ok(rewritten)
 }
 
+fn define(directory: &str) -> Define {
+    Define::text(&format!("{VARIABLE}:PATH"), directory)
+}
+
 impl Recipe {
+    /// The patch reads the variable, which upstream may never set.
+    pub(super) fn default_include_directory(&self) -> Option<Define> {
+        let is_unset = self.is_free(VARIABLE) && !self.layout.private;
+        (is_unset && self.profile.mend.contains(&Mend::IncludeDirectory)).then(|| define("include"))
+    }
+
     pub fn has_own_include_directory(&self) -> bool {
         let mut guessed = self.guessed.iter().map(|(define, _)| define);
         self.layout.private || guessed.any(|define| define.variable() == VARIABLE)
@@ -78,6 +89,6 @@ impl Recipe {
             ),
             false => ("include".to_owned(), "upstream's headers do not follow it".to_owned()),
         };
-        self.guess(Define::text(&format!("{VARIABLE}:PATH"), &directory), &reason);
+        self.guess(define(&directory), &reason);
     }
 }

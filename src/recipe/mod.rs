@@ -368,12 +368,8 @@ impl Recipe {
     /// The variables that are set whichever features are on.
     pub fn defines(&self) -> Vec<Define> {
         let guessed = self.guessed.iter().map(|(define, _)| define);
-        self.layout
-            .defines()
-            .into_iter()
-            .chain(self.profile.edit.linking_defines())
-            .chain(guessed.chain(&self.options).cloned())
-            .collect()
+        let for_edits = self.profile.edit.linking_defines().into_iter().chain(self.default_include_directory());
+        self.layout.defines().into_iter().chain(for_edits).chain(guessed.chain(&self.options).cloned()).collect()
     }
 
     pub fn source_name(&self) -> String {

@@ -101,3 +101,16 @@ fn a_target_is_put_down_to_the_package_that_has_made_it() {
     let searches = desk.sh("grep -o 'find_dependency([^)]*)' out/debian/rules");
     assert_eq!(searches, "find_dependency(Threads)\nfind_dependency(coal COMPONENTS lumps)\n");
 }
+
+#[test]
+fn a_project_that_knows_no_variable_for_its_headers_is_packaged_alike_each_time() {
+    let desk = tongs(
+        "install(TARGETS tongs EXPORT tongs DESTINATION lib)\ninstall(EXPORT tongs FILE tongsConfig.cmake DESTINATION lib/cmake/tongs)\n\
+         install(FILES include/tongs.h DESTINATION include RENAME utils.h)",
+    );
+    desk.replace("tongs-1.0/CMakeLists.txt", "include(GNUInstallDirs)\n", "");
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("applied gpack-include-directory.patch");
+    desk.sh("cp -a out/debian first");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    desk.sh("diff -r -x gpack.json first out/debian; grep -q INCLUDEDIR:PATH=include/tongs out/debian/rules");
+}
