@@ -63,11 +63,15 @@ fn scan(source: &[u8]) -> (Vec<Include>, usize) {
     (includes, body)
 }
 
+pub fn of_source(source: &[u8]) -> Vec<Include> {
+    scan(source).0
+}
+
 /// None for a link, which in a root may lead anywhere on this machine.
 pub fn of_file(path: &Path) -> Vec<Include> {
     let content =
         Some(path).filter(|path| !path.is_symlink()).and_then(|path| files::read_limited(path, SOURCE_LIMIT).ok());
-    scan(&content.unwrap_or_default()).0
+    of_source(&content.unwrap_or_default())
 }
 
 pub fn successor(header: &str) -> Option<&'static str> {

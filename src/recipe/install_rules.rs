@@ -13,7 +13,7 @@ use super::rewrite::{self, Rewritten};
 use crate::cmake::listing::{LISTS, Listing, Statement, dispensable, dispensable_word};
 use crate::cmake::targets;
 use crate::patch::Tree;
-use crate::text;
+use crate::{includes, text};
 
 const INCLUDE: &str = "include/";
 const HEADERS: [&str; 8] = ["h", "hh", "hpp", "hxx", "cuh", "inl", "ipp", "tpp"];
@@ -100,8 +100,47 @@ fn home_rule(tree: &Tree, project: &str, top: &str, home: &str) -> String {
     directory_rule(home)
 }
 
-fn file_rule(header: &str) -> String {
-    format!("install(FILES {header} TYPE INCLUDE)\n")
+fn is_header(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, ending)| HEADERS.contains(&ending))
+}
+
+/// A header and those that it cannot do without, by their paths from its directory. None if it is absent.
+fn with_parts(tree: &Tree, directory: &str, header: &str, project: &str) -> Result<IndexSet<String>> {
+    let read = |name: &str| tree.read(&text::resolve_in_tree(directory, name));
+    let mut found = IndexSet::from_iter(read(header)?.map(|_| header.to_owned()));
+    let mut next = 0;
+    while let Some(name) = found.get_index(next).cloned() {
+        for include in includes::of_source(&read(&name)?.unwrap_or_default().bytes) {
+            let path = text::resolve(&format!("/home/{}", text::parent(&name)), &include.name);
+            let Some(path) = text::below(&path, "/home").filter(|path| is_header(path)) else { continue };
+            if (!include.is_conditional || is_named_after(path, project)) && read(path)?.is_some() {
+                found.insert(path.to_owned());
+            }
+        }
+        next += 1;
+    }
+    Ok(found)
+}
+
+fn is_named_after(path: &str, project: &str) -> bool {
+    text::letters(path).starts_with(&text::letters(project))
+}
+
+/// The rules for one header. If its parts have names that could be anybody's, all get a directory of the project's.
+fn file_rules(tree: &Tree, top: &str, project: &str, header: &str) -> Result<Vec<String>> {
+    let (home, name) = (text::parent(header), text::base_name(header));
+    let all = with_parts(tree, &text::resolve_in_tree(top, home), name, project)?;
+    let is_apart = all.iter().skip(1).any(|part| !is_named_after(part, project)) && text::is_plain(project, NAME_SIGNS);
+    let own = if is_apart { project.to_lowercase() } else { String::new() };
+    let rule = |part: &String| {
+        let below = text::resolve_in_tree(&own, text::parent(part));
+        let destination = match below.as_str() {
+            "" => "TYPE INCLUDE".to_owned(),
+            below => format!("DESTINATION ${{CMAKE_INSTALL_INCLUDEDIR}}/{below}"),
+        };
+        format!("install(FILES {} {destination})\n", text::resolve_in_tree(home, part))
+    };
+    Ok(all.iter().map(rule).collect())
 }
 
 /// The rules for the headers of the project's name in `homes` or `loose`, and for directories of its name in `homes`.
@@ -116,7 +155,7 @@ fn namesake_headers(tree: &Tree, top: &str, project: &str, homes: &[String], loo
         let is_apart = |home: &&String| !directories.iter().any(|directory| text::below(home, directory).is_some());
         for home in homes.iter().chain(loose).filter(is_apart) {
             for header in ["h", "hpp"].map(|ending| format!("{home}{stem}.{ending}")) {
-                rules.extend(tree.read(&text::resolve_in_tree(top, &header))?.map(|_| file_rule(&header)));
+                rules.extend(file_rules(tree, top, project, &header)?);
             }
         }
     }
@@ -126,12 +165,16 @@ fn namesake_headers(tree: &Tree, top: &str, project: &str, homes: &[String], loo
 /// The rules for the headers that the namesakes list as their interface, each with all of its directory in `homes`.
 fn listed_headers(listing: &Listing, project: &str, top: &str, homes: &[String]) -> String {
     let listed = ["add_library", "target_sources"].into_iter().flat_map(|kind| offered(listing, kind, project, top));
-    let headers = listed.filter(|path| path.rsplit_once('.').is_some_and(|(_, ending)| HEADERS.contains(&ending)));
-    let rule = |header: String| {
-        let home = homes.iter().filter(|home| header.starts_with(*home)).min_by_key(|home| home.len())?;
-        let directory = header[home.len()..].split_once('/').map(|(directory, _)| format!("{home}{directory}"));
-        Some(directory.map_or_else(|| file_rule(&header), |directory| directory_rule(&directory)))
-    };
+    let headers = listed.filter(|path| is_header(path));
+    let rule =
+        |header: String| {
+            let home = homes.iter().filter(|home| header.starts_with(*home)).min_by_key(|home| home.len())?;
+            let directory = header[home.len()..].split_once('/').map(|(directory, _)| format!("{home}{directory}"));
+            Some(directory.map_or_else(
+                || format!("install(FILES {header} TYPE INCLUDE)\n"),
+                |directory| directory_rule(&directory),
+            ))
+        };
     headers.filter_map(rule).collect::<IndexSet<_>>().into_iter().collect()
 }
 

@@ -114,3 +114,23 @@ fn a_project_that_knows_no_variable_for_its_headers_is_packaged_alike_each_time(
     desk.gpack("emit tongs-1.0 --out out").exits(0);
     desk.sh("diff -r -x gpack.json first out/debian; grep -q INCLUDEDIR:PATH=include/tongs out/debian/rules");
 }
+
+#[test]
+fn a_header_that_gpack_installs_brings_its_parts() {
+    let headers = |includes: &str| {
+        let desk = tongs("install(TARGETS tongs)");
+        desk.write(
+            "tongs-1.0/include/tongs.h",
+            format!("#ifdef HAVE_CONFIG_H\n#include \"config.h\"\n#endif\n{includes}\n"),
+        );
+        desk.write(
+            "tongs-1.0/include/jaw/left.h",
+            "#pragma once\r\n#include \"../tongs_types.h\"\r\n#include \"../../secret.h\"\r\n",
+        );
+        desk.sh("cd tongs-1.0; touch secret.h include/config.h; echo '#include <tongs.h>' > include/tongs_types.h");
+        let planned = desk.gpack("plan tongs-1.0").exits(0).out;
+        planned.split_whitespace().filter_map(|word| word.strip_prefix("/usr/include/")).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(headers("#include <tongs_types.h>"), "tongs.h tongs_types.h");
+    assert_eq!(headers("#include \"jaw/left.h\""), "tongs/jaw/left.h tongs/tongs.h tongs/tongs_types.h");
+}
