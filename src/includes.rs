@@ -19,10 +19,18 @@ static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
     .expect("a valid pattern")
 });
 
+/// Names that begin with an underscore are the compiler's to define.
+static MACRO_TEST: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)#\s*if(?:(?<not>n)?def\s+|\s+(?<bang>!\s*)?defined\s*\(?\s*)[A-Za-z]\w*\s*\)?\s*(?:/[/*].*\s*)?$")
+        .expect("a valid pattern")
+});
+
 pub struct Include {
     pub name: String,
     /// Whether an `#if` stands around it, other than the file's own guard.
     pub is_conditional: bool,
+    /// Whether it is read by a user who defines no macro, as far as plain tests for one tell.
+    pub is_default: bool,
     offset: usize,
 }
 
@@ -44,17 +52,24 @@ fn scan(source: &[u8]) -> (Vec<Include>, usize) {
         _ => (0, 0),
     };
     let body = directives[..opening].last().map_or(after_mark(source), |directive| directive.get_match().end());
-    let (mut includes, mut depth) = (Vec::new(), 0);
+    // For each open condition, whether its branch is taken with no macro defined, if that can be told.
+    let (mut includes, mut open) = (Vec::new(), Vec::<Option<bool>>::new());
     for directive in &directives {
+        let line = directive.name("line").map_or_default(|line| line.as_bytes());
         match (&directive["word"], directive.name("name"), directive.name("line")) {
-            (b"if" | b"ifdef" | b"ifndef", ..) => depth += 1,
+            (b"if" | b"ifdef" | b"ifndef", ..) => {
+                open.push(MACRO_TEST.captures(line).map(|test| test.name("not").or(test.name("bang")).is_some()));
+            }
+            (b"else", ..) => open.last_mut().into_iter().flatten().for_each(|is_taken| *is_taken = !*is_taken),
+            (b"elif", ..) => open.last_mut().into_iter().for_each(|is_taken| *is_taken = None),
             (b"endif", ..) => {
-                depth -= 1;
-                guards = guards.min(depth);
+                open.pop();
+                guards = guards.min(open.len());
             }
             (b"include", Some(name), Some(line)) => includes.push(Include {
                 name: String::from_utf8_lossy(name.as_bytes()).into_owned(),
-                is_conditional: depth > guards,
+                is_conditional: open.len() > guards,
+                is_default: open.iter().all(|is_taken| *is_taken == Some(true)),
                 offset: line.start(),
             }),
             _ => {}

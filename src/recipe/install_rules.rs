@@ -113,7 +113,8 @@ fn with_parts(tree: &Tree, directory: &str, header: &str, project: &str) -> Resu
         for include in includes::of_source(&read(&name)?.unwrap_or_default().bytes) {
             let path = text::resolve(&format!("/home/{}", text::parent(&name)), &include.name);
             let Some(path) = text::below(&path, "/home").filter(|path| is_header(path)) else { continue };
-            if (!include.is_conditional || is_named_after(path, project)) && read(path)?.is_some() {
+            if (!include.is_conditional || include.is_default || is_named_after(path, project)) && read(path)?.is_some()
+            {
                 found.insert(path.to_owned());
             }
         }

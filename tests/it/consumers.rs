@@ -132,5 +132,8 @@ fn a_header_that_gpack_installs_brings_its_parts() {
         planned.split_whitespace().filter_map(|word| word.strip_prefix("/usr/include/")).collect::<Vec<_>>().join(" ")
     };
     assert_eq!(headers("#include <tongs_types.h>"), "tongs.h tongs_types.h");
-    assert_eq!(headers("#include \"jaw/left.h\""), "tongs/jaw/left.h tongs/tongs.h tongs/tongs_types.h");
+    assert_eq!(
+        headers("#if defined(OWN_JAW)\n#include <secret.h>\n#else\n#include \"jaw/left.h\"\n#endif"),
+        "tongs/jaw/left.h tongs/tongs.h tongs/tongs_types.h"
+    );
 }
