@@ -216,8 +216,8 @@ impl Verifier<'_> {
         let of_programs: BTreeSet<&str> =
             programs.flat_map(|(_, program)| &program.exports).map(String::as_str).collect();
         let is_from_host = |line: &str| {
-            let undefined = elf::undefined_symbols(line).next();
-            undefined.is_some_and(|[symbol, user]| of_programs.contains(symbol) && !is_standard(text::parent(user)))
+            elf::undefined_symbol(line)
+                .is_some_and(|(symbol, user)| of_programs.contains(symbol) && !is_standard(text::parent(user)))
         };
         let faults: Vec<&str> = report
             .text

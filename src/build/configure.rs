@@ -176,11 +176,12 @@ pub fn until_ready(
             if recipe.profile.may_guess() {
                 recipe.unloaded = exports::unloaded(configured, &attempt.calls);
             }
+            let taken = rivals::taken(configured, &attempt.sandbox);
             // A host may have anything installed, such as the last build.
             if recipe.profile.may_guess() && order.isolation == Isolation::Clean {
-                recipe.rivals = rivals::in_root(configured, &attempt.sandbox)?;
+                recipe.rivals = rivals::in_root(&taken, &attempt.sandbox)?;
             }
-            recipe.development_needs = development::needs(recipe, &attempt, configured, learner.as_mut())?;
+            recipe.development_needs = development::needs(recipe, &attempt, configured, &taken, learner.as_mut())?;
             if python::is_among(&configured.installed) {
                 imports::meet(context, order, recipe, upstream.listing, (&attempt, configured))?;
             }

@@ -82,7 +82,7 @@ fn named(configured: &Configured, recipe: &Recipe) -> Named {
 fn files_of(packages: &[String], attempt: &Attempt, recipe: &Recipe) -> String {
     let lines = |package: &String| {
         let lists = [package.clone(), format!("{package}:{}", recipe.target.cpu.debian_name())];
-        let lists = lists.map(|name| attempt.sandbox.outside(&format!("/var/lib/dpkg/info/{name}.list")));
+        let lists = lists.map(|name| attempt.sandbox.outside(&format!("{}/{name}.list", rivals::DPKG_LISTS)));
         let list = lists.iter().find_map(|list| files::read_limited(list, 64 * MIB).ok()).unwrap_or_default();
         String::from_utf8_lossy(&list)
             .lines()
@@ -105,6 +105,7 @@ pub fn needs(
     recipe: &Recipe,
     attempt: &Attempt,
     configured: &Configured,
+    taken: &BTreeSet<String>,
     mut learner: Option<&mut Learner<'_>>,
 ) -> Result<BTreeSet<String>> {
     let (table, target) = (Table::load(&recipe.profile)?, &recipe.target);
@@ -113,7 +114,7 @@ pub fn needs(
         .iter()
         .map(|dependency| (dependency, files_of(dependency.in_root.as_deref().unwrap_or_default(), attempt, recipe)))
         .collect();
-    let (own_entries, mut needs) = (rivals::in_table(&table, configured, &attempt.sandbox), BTreeSet::new());
+    let (own_entries, mut needs) = (rivals::in_table(&table, taken), BTreeSet::new());
     // rpm reads pkg-config files itself.
     let named = named(configured, recipe)
         .into_iter()

@@ -12,17 +12,18 @@ use crate::profile::Sought;
 use crate::root::Sandbox;
 use crate::text;
 
-const LISTS: &str = "/var/lib/dpkg/info";
+/// Where dpkg lists the files of each package.
+pub const DPKG_LISTS: &str = "/var/lib/dpkg/info";
 
 /// The files that the project installs, and that the root has already.
-fn taken(configured: &Configured, sandbox: &Sandbox) -> BTreeSet<String> {
+pub fn taken(configured: &Configured, sandbox: &Sandbox) -> BTreeSet<String> {
     let made = configured.installed.iter().filter(|file| file.kind != Kind::Directory).map(|file| file.path.clone());
     let copied = configured.copied_files(|_| true).filter(|(_, source)| !source.is_dir()).map(|(path, _)| path);
     made.chain(copied).filter(|path| sandbox.has(path)).collect()
 }
 
 /// The entries of gpack's table of which the project is a part itself. Their packages cannot be installed beside it.
-pub fn in_table<'a>(table: &'a Table, configured: &Configured, sandbox: &Sandbox) -> BTreeSet<&'a str> {
+pub fn in_table<'a>(table: &'a Table, taken: &BTreeSet<String>) -> BTreeSet<&'a str> {
     let entry = |path: &String| {
         let (kind, name) = match text::below(path, "/usr/include") {
             Some(header) => (Sought::Header, header),
@@ -31,13 +32,16 @@ pub fn in_table<'a>(table: &'a Table, configured: &Configured, sandbox: &Sandbox
         };
         Some(table.entry_of(&Reached::unmet(kind, name).lookup)?.0)
     };
-    taken(configured, sandbox).iter().filter_map(entry).collect()
+    taken.iter().filter_map(entry).collect()
 }
 
 /// The paths that a package of the root has too, each with that package.
-pub fn in_root(configured: &Configured, sandbox: &Sandbox) -> Result<BTreeMap<String, String>> {
-    let (taken, lists, mut owners) = (taken(configured, sandbox), sandbox.outside(LISTS), BTreeMap::new());
-    for name in files::names(&lists)?.iter().filter(|_| !taken.is_empty()) {
+pub fn in_root(taken: &BTreeSet<String>, sandbox: &Sandbox) -> Result<BTreeMap<String, String>> {
+    if taken.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let (lists, mut owners) = (sandbox.outside(DPKG_LISTS), BTreeMap::new());
+    for name in &files::names(&lists)? {
         let Some(package) = name.strip_suffix(".list").and_then(|name| name.split(':').next()) else { continue };
         let listed = String::from_utf8_lossy_owned(files::read_limited(&lists.join(name), 64 * MIB)?);
         owners.extend(listed.lines().filter_map(|path| Some((taken.get(path)?.clone(), package.to_owned()))));

@@ -21,8 +21,7 @@ fn undefined_symbols(staged: &Inventory, survey: &Survey, compiled: &Compiled) -
         let is_it = |file: &Installed| file.path == path && matches!(file.kind, Kind::Library { .. });
         survey.installed.iter().any(is_it) && !python::is_module(&path)
     };
-    let libraries = staged.objects().map(|(path, _)| path).filter(is_library);
-    libraries.map(|path| Ok((path.to_owned(), underlinked::undefined_in(path, staged, compiled)?))).collect()
+    underlinked::undefined_in(staged.objects().map(|(path, _)| path).filter(is_library), staged, compiled)
 }
 
 /// Fails with the lessons for another build, if that would link better.

@@ -69,12 +69,10 @@ impl ObjectKind {
     }
 }
 
-/// Each symbol that `ldd -r` says it cannot resolve, with the file that uses it.
-pub fn undefined_symbols(report: &str) -> impl Iterator<Item = [&str; 2]> {
-    report.lines().filter_map(|line| {
-        let (symbol, user) = line.strip_circumfix("undefined symbol: ", ')')?.split_once("\t(")?;
-        Some([symbol.split(',').next()?, user])
-    })
+/// The symbol that a line of `ldd -r` says it cannot resolve, and the file that uses it.
+pub fn undefined_symbol(line: &str) -> Option<(&str, &str)> {
+    let (symbol, user) = line.strip_circumfix("undefined symbol: ", ')')?.split_once("\t(")?;
+    Some((symbol.split(',').next()?, user))
 }
 
 /// Whether a file that begins so is one that [`read`] understands.

@@ -230,8 +230,9 @@ impl<'a> Rules<'a> {
             "/usr/share/pixmaps",
             "/etc/init.d",
         ];
-        let is_among_licenses = is_under(path, &["/usr/share/licenses"])
-            || (is_under(path, &["/usr/share"]) && path.contains("/licensing/"));
+        let is_in_licensing = is_under(path, &["/usr/share"])
+            && !is_under(path, &["/usr/share/licenses"])
+            && path.contains("/licensing/");
         let (role, reason) = if path.ends_with(".la") {
             return (None, "libtool archives are not shipped");
         } else if self.has_headers
@@ -242,12 +243,12 @@ impl<'a> Rules<'a> {
             return (None, "it adds directories to a shell's paths, and these are searched anyway");
         } else if self.has_services && is_under(path, &["/etc/init.d", "/etc/rc.d"]) {
             return (None, "the systemd units start the services");
-        } else if (is_under(path, &["/usr/share/doc"]) || is_among_licenses)
+        } else if (is_under(path, &["/usr/share/doc", "/usr/share/licenses"]) || is_in_licensing)
             && license::is_license_file(text::base_name(path))
         {
             return (None, "the packaging installs the licences in the distribution's own way");
         } else if is_under(path, &["/usr/share/doc"])
-            || (is_among_licenses && self.core.is_library() && !is_under(path, &["/usr/share/licenses"]))
+            || (is_in_licensing && self.core.is_library())
             || (is_under(path, &["/usr/share"]) && path.split('/').any(|part| part == "examples"))
         {
             (Role::Documentation, "documentation")

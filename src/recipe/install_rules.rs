@@ -31,7 +31,7 @@ static OWN_PATH: LazyLock<Regex> = LazyLock::new(|| {
 pub fn is_namesake(target: &str, project: &str) -> bool {
     text::is_plain(target, NAME_SIGNS)
         && !project.is_empty()
-        && text::letters(target).starts_with(&text::letters(project))
+        && is_named_after(target, project)
         && dispensable_word(target).is_none()
 }
 
@@ -100,6 +100,10 @@ fn home_rule(tree: &Tree, project: &str, top: &str, home: &str) -> String {
     directory_rule(home)
 }
 
+fn file_rule(header: &str) -> String {
+    format!("install(FILES {header} TYPE INCLUDE)\n")
+}
+
 fn is_header(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, ending)| HEADERS.contains(&ending))
 }
@@ -111,6 +115,7 @@ fn with_parts(tree: &Tree, directory: &str, header: &str, project: &str) -> Resu
     let mut next = 0;
     while let Some(name) = found.get_index(next).cloned() {
         for include in includes::of_source(&read(&name)?.unwrap_or_default().bytes) {
+            // Below a made-up directory, a path that climbs out of it shows.
             let path = text::resolve(&format!("/home/{}", text::parent(&name)), &include.name);
             let Some(path) = text::below(&path, "/home").filter(|path| is_header(path)) else { continue };
             if (!include.is_conditional || include.is_default || is_named_after(path, project)) && read(path)?.is_some()
@@ -123,8 +128,8 @@ fn with_parts(tree: &Tree, directory: &str, header: &str, project: &str) -> Resu
     Ok(found)
 }
 
-fn is_named_after(path: &str, project: &str) -> bool {
-    text::letters(path).starts_with(&text::letters(project))
+fn is_named_after(name: &str, project: &str) -> bool {
+    text::letters(name).starts_with(&text::letters(project))
 }
 
 /// The rules for one header. If its parts have names that could be anybody's, all get a directory of the project's.
@@ -134,12 +139,11 @@ fn file_rules(tree: &Tree, top: &str, project: &str, header: &str) -> Result<Vec
     let is_apart = all.iter().skip(1).any(|part| !is_named_after(part, project)) && text::is_plain(project, NAME_SIGNS);
     let own = if is_apart { project.to_lowercase() } else { String::new() };
     let rule = |part: &String| {
-        let below = text::resolve_in_tree(&own, text::parent(part));
-        let destination = match below.as_str() {
-            "" => "TYPE INCLUDE".to_owned(),
-            below => format!("DESTINATION ${{CMAKE_INSTALL_INCLUDEDIR}}/{below}"),
-        };
-        format!("install(FILES {} {destination})\n", text::resolve_in_tree(home, part))
+        let file = text::resolve_in_tree(home, part);
+        match text::resolve_in_tree(&own, text::parent(part)).as_str() {
+            "" => file_rule(&file),
+            below => format!("install(FILES {file} DESTINATION ${{CMAKE_INSTALL_INCLUDEDIR}}/{below})\n"),
+        }
     };
     Ok(all.iter().map(rule).collect())
 }
@@ -167,15 +171,11 @@ fn namesake_headers(tree: &Tree, top: &str, project: &str, homes: &[String], loo
 fn listed_headers(listing: &Listing, project: &str, top: &str, homes: &[String]) -> String {
     let listed = ["add_library", "target_sources"].into_iter().flat_map(|kind| offered(listing, kind, project, top));
     let headers = listed.filter(|path| is_header(path));
-    let rule =
-        |header: String| {
-            let home = homes.iter().filter(|home| header.starts_with(*home)).min_by_key(|home| home.len())?;
-            let directory = header[home.len()..].split_once('/').map(|(directory, _)| format!("{home}{directory}"));
-            Some(directory.map_or_else(
-                || format!("install(FILES {header} TYPE INCLUDE)\n"),
-                |directory| directory_rule(&directory),
-            ))
-        };
+    let rule = |header: String| {
+        let home = homes.iter().filter(|home| header.starts_with(*home)).min_by_key(|home| home.len())?;
+        let directory = header[home.len()..].split_once('/').map(|(directory, _)| format!("{home}{directory}"));
+        Some(directory.map_or_else(|| file_rule(&header), |directory| directory_rule(&directory)))
+    };
     headers.filter_map(rule).collect::<IndexSet<_>>().into_iter().collect()
 }
 

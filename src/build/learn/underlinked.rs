@@ -25,21 +25,31 @@ static NUMERICAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[sdcz][a-z][a-z0
 /// RPM distributions have these under other names than the root that stands in for them.
 const NAMED_OTHERWISE: [&str; 2] = ["blas", "lapack"];
 
-/// The symbols that the loader cannot resolve for one staged library. With a library absent, it cannot tell.
-pub fn undefined_in(path: &str, staged: &Inventory, compiled: &Compiled) -> Result<BTreeSet<String>> {
+/// The symbols that the loader cannot resolve for each of these staged libraries. With a library absent, it cannot tell.
+pub fn undefined_in<'a>(
+    libraries: impl Iterator<Item = &'a str>,
+    staged: &Inventory,
+    compiled: &Compiled,
+) -> Result<Undefined> {
     let inside = |path: &str| compiled.sandbox.inside(&format!("{STAGED}{path}"));
     let homes =
         staged.objects().filter(|(_, object)| object.kind.is_shared()).map(|(path, _)| inside(text::parent(path)));
-    let search_path = Vec::from_iter(homes.collect::<BTreeSet<_>>()).join(":");
-    let words = ["env", &format!("LD_LIBRARY_PATH={search_path}"), "ldd", "-r", &inside(path)];
-    let report = process::capture(compiled.sandbox.command("", &words))?.text;
-    let lines = elf::undefined_symbols(&report);
-    let own = lines.filter(|[_, user]| *user == inside(path) && !report.contains("not found"));
-    Ok(own.map(|[symbol, _]| symbol.to_owned()).collect())
+    let search_path = format!("LD_LIBRARY_PATH={}", Vec::from_iter(homes.collect::<BTreeSet<_>>()).join(":"));
+    let mut undefined = Undefined::new();
+    for path in libraries {
+        let library = inside(path);
+        let report =
+            process::capture(compiled.sandbox.command("", &["env", &search_path, "ldd", "-r", &library]))?.text;
+        if !report.contains("not found") {
+            let own = report.lines().filter_map(elf::undefined_symbol).filter(|(_, user)| *user == library);
+            undefined.insert(path.to_owned(), own.map(|(symbol, _)| symbol.to_owned()).collect());
+        }
+    }
+    Ok(undefined)
 }
 
 /// For each of the symbols that the root can be linked for, the name of the library.
-fn providers(symbols: &BTreeSet<&String>, target: &Target, compiled: &Compiled) -> Result<BTreeMap<String, String>> {
+fn providers(symbols: &BTreeSet<&str>, target: &Target, compiled: &Compiled) -> Result<BTreeMap<String, String>> {
     let libraries = compiled.root.libraries()?;
     let name_of = |path: &str| split_soname(text::base_name(path)).0.to_owned();
     let can_be_linked = |path: &&str| {
@@ -56,7 +66,7 @@ fn providers(symbols: &BTreeSet<&String>, target: &Target, compiled: &Compiled) 
     for [path, symbol] in DEFINED.captures_iter(&listing).map(|found| found.extract().1) {
         // Of `curses` and `ncursesw`, the plainer one is the likelier.
         let is_plainer = || providers.get(symbol).is_none_or(|known| name_of(path).len() < known.len());
-        if symbols.contains(&symbol.to_owned()) && is_plainer() {
+        if symbols.contains(symbol) && is_plainer() {
             providers.insert(symbol.to_owned(), name_of(path));
         }
     }
@@ -81,11 +91,11 @@ pub fn learn(
     if target.format == Format::Deb && staged.objects().any(|(_, object)| lacks_c_library(object)) {
         linked.insert(C_LIBRARY.to_owned());
     }
-    let mut symbols: BTreeSet<&String> = undefined.values().flatten().collect();
+    let mut symbols: BTreeSet<&str> = undefined.values().flatten().map(String::as_str).collect();
     if symbols.is_empty() {
         return Ok(());
     }
-    staged.objects().flat_map(|(_, object)| &object.exports).for_each(|own| _ = symbols.remove(own));
+    staged.objects().flat_map(|(_, object)| &object.exports).for_each(|own| _ = symbols.remove(own.as_str()));
     let providers = providers(&symbols, target, compiled)?;
     if symbols.iter().any(|symbol| !providers.contains_key(*symbol) && NUMERICAL.is_match(symbol)) {
         lessons.missed.insert((Sought::Library, "lapack".to_owned()));
