@@ -1,6 +1,6 @@
 //! A profile resolved against one release, one target and the command line. It has no conditions left.
 
-mod about;
+pub mod about;
 pub mod architectures;
 pub mod copies;
 mod define;
@@ -22,7 +22,6 @@ mod misplaced;
 pub mod optional;
 pub mod patches;
 mod rewrite;
-pub mod summary;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
 //! The one line that gpack makes of what upstream says of itself.
 
-use gpack::recipe::summary;
+use gpack::recipe::about::summary;
 
 fn summary_of(told: &str) -> String {
     summary::of([told.to_owned()].iter(), "anvil")
@@ -44,4 +44,43 @@ fn it_passes_over_contents_dates_and_commands_in_a_readme() {
          A __grip__ for the hottest of `numbers <https://example.org>`_.\r\n",
     );
     desk.gpack("init tongs-1.0").exits(0).says("summary: grip for the hottest of numbers\n");
+}
+
+#[test]
+fn it_loses_adjectives_before_it_loses_what_the_project_is_for() {
+    for (told, summary) in [
+        (
+            "A kit for creating high-throughput, purpose-built number vises on the anvils of smiths.",
+            "kit for creating number vises on the anvils of smiths",
+        ),
+        (
+            "A single-threaded, synchronous implementation of the numeric vise standard.",
+            "implementation of the numeric vise standard",
+        ),
+        (
+            "A packed format for representing multidimensional hard and soft numbers.",
+            "packed format for multidimensional hard and soft numbers",
+        ),
+        (
+            "A number flattening library for anvils, vises, and other things in a smithy.",
+            "number flattening library for anvils and vises",
+        ),
+        (
+            "A library for vises that simplifies working with numbers and other hard things.",
+            "library for vises that simplifies working with numbers",
+        ),
+    ] {
+        assert_eq!(summary_of(told), summary);
+    }
+}
+
+#[test]
+fn a_description_speaks_of_no_repository_licence_or_list() {
+    let desk = crate::mending::tongs(crate::mending::INSTALL);
+    desk.write(
+        "tongs-1.0/README",
+        "This is release 1.0 of our work. See the news for what has changed.\n\n\
+         This repo contains the source code for a grip on hot numbers. It is licensed under the MIT license. Tongs can\n- hold\n",
+    );
+    desk.gpack("init tongs-1.0").exits(0).says("description: >-\n  This project provides a grip on hot numbers.\n");
 }
