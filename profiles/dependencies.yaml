@@ -523,7 +523,7 @@ vma:
     debian: [libvulkan-memory-allocator-dev]
     fedora: [cmake(VulkanMemoryAllocator)]
 vulkan:
-  found-as: {package: [Vulkan, VulkanHeaders], library: [vulkan], header: [vulkan/vulkan.h, vulkan/vulkan_core.h], module: [vulkan]}
+  found-as: {package: [Vulkan, VulkanHeaders], library: [vulkan], header: [vulkan/vulkan.h, vulkan/vulkan.hpp, vulkan/vulkan_core.h, vulkan/vulkan_hpp_macros.hpp, vulkan/vulkan_raii.hpp], module: [vulkan]}
   packages:
     debian: [libvulkan-dev]
     fedora: [vulkan-headers, vulkan-loader-devel]

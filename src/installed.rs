@@ -1,5 +1,7 @@
 //! What a project installs, whether predicted after configure or found after the build.
 
+use serde::{Deserialize, Serialize};
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Installed {
     /// Absolute, as on the user's system.
@@ -7,7 +9,9 @@ pub struct Installed {
     pub kind: Kind,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// The record stores it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", rename_all_fields = "kebab-case")]
 pub enum Kind {
     Program,
     /// A shared library, or a link to it under its soname.

@@ -43,13 +43,15 @@ fn label(location: &Location) -> Option<String> {
     }
 }
 
-/// Whether there is no `project()`, or it has only the initials of the name, as `VVL` is for `Vulkan-ValidationLayers`.
+const NO_NAMES: [&str; 8] = ["app", "demo", "example", "main", "myproject", "project", "sample", "test"];
+
+/// Whether `project()` is absent, has a name that any project could have, or has only the initials of this name, as
+/// `VVL` is for `Vulkan-ValidationLayers`.
 fn says_more(name: &str, listing: &Listing) -> bool {
     let word_starts = text::pattern(r"(?:^|[^A-Za-z])([a-z])|([A-Z])");
     let initials: String = word_starts.captures_iter(name).map(|found| found.extract::<1>().1[0]).collect();
-    listing
-        .project()
-        .is_none_or(|project| project.arguments.first().is_some_and(|own| own.eq_ignore_ascii_case(&initials)))
+    let says_less = |own: &String| NO_NAMES.iter().chain([&initials.as_str()]).any(|it| own.eq_ignore_ascii_case(it));
+    listing.project().is_none_or(|project| project.arguments.first().is_some_and(says_less))
 }
 
 impl Project {

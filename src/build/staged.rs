@@ -10,7 +10,7 @@ use crate::check::loading::Undefined;
 use crate::check::{self, Findings, Surroundings};
 use crate::installed::{Installed, Kind};
 use crate::inventory::{Entry, Inventory};
-use crate::plan::Plan;
+use crate::plan::{Plan, Unforeseen};
 use crate::{python, text};
 
 /// What each shared library lacks, by the path at which upstream installs it. A plugin has its host's symbols too.
@@ -38,14 +38,18 @@ pub fn inspect(site: &Site<'_>, survey: &Survey, compiled: &Compiled, findings: 
     check_linking(site, &staged, &undefined, compiled)?;
     check::loading::report_undefined(&undefined, findings);
 
-    let mut recipe = site.recipe.clone();
+    let mut recipe = survey.forecast.recipe.clone();
     recipe.layout.take_in(&site.recipe.profile, &staged.installed(&survey.configured.installed), &survey.tree);
     staged.entries =
         staged.entries.into_iter().map(|(path, entry)| (recipe.layout.moved(&path).unwrap_or(path), entry)).collect();
     let installed = [staged.installed(&survey.installed), survey.unbuilt.clone()].concat();
     let empty = staged.entries.iter().filter(|(_, entry)| matches!(entry, Entry::Archive { is_empty: true, .. }));
     let empty_archives = empty.map(|(path, _)| text::base_name(path).to_owned()).collect();
-    let plan = Plan { empty_archives, ..Plan::make(&recipe, &installed, survey.plan.partial.clone())? };
+    let mut plan = Plan { empty_archives, ..Plan::make(&recipe, &installed, survey.plan.partial.clone())? };
+    if !plan.splits_like(&survey.forecast) {
+        let foreseen = [survey.installed.as_slice(), &survey.unbuilt].concat();
+        plan.unforeseen = Some(Unforeseen::between((&survey.forecast, &foreseen), (&plan, &installed)));
+    }
     let around = Surroundings {
         system_libraries: &compiled.root.libraries()?.into_keys().collect(),
         plan: Some(&plan),

@@ -29,6 +29,9 @@ pub struct Survey {
     pub installed: Vec<Installed>,
     /// The plugins of backends that only the target itself can build, as the profile names them.
     pub unbuilt: Vec<Installed>,
+    /// The plan of the forecast alone.
+    pub forecast: Plan,
+    /// The same with what the last full build has shown.
     pub plan: Plan,
     /// The edits that no profile gave.
     pub learnt_edits: Edits,
@@ -127,11 +130,23 @@ impl Survey {
         recipe.exports_programs = configured.exports_programs();
         let (partial, installed) = partial_build(&recipe, &configured)?.unzip();
         let installed = installed.unwrap_or_else(|| recipe.layout.arranged(&configured.installed));
-        let plan = Plan::make(&recipe, &[installed.as_slice(), &unbuilt].concat(), partial)?;
-        let plan = Plan { empty_archives: request.carried.empty_archives.clone(), ..plan };
+        let (all, carried) = ([installed.as_slice(), &unbuilt].concat(), &request.carried);
+        let forecast = Plan { empty_archives: carried.empty_archives.clone(), ..Plan::make(&recipe, &all, partial)? };
+        let corrected = carried.unforeseen.as_ref().map_or(Ok(None), |known| known.correct(&forecast, &all))?;
+        let plan = corrected.unwrap_or_else(|| forecast.clone());
         recipe.decisions().iter().for_each(|decision| context.reporter.note(decision));
         let learnt_edits = recipe.profile.edit.beyond(&given_edits);
-        Ok(Self { work, tree, configured, installed, unbuilt, plan, learnt_edits, profile_name: project.profile_name })
+        Ok(Self {
+            work,
+            tree,
+            configured,
+            installed,
+            unbuilt,
+            forecast,
+            plan,
+            learnt_edits,
+            profile_name: project.profile_name,
+        })
     }
 
     pub fn licensing(&self) -> Result<Licensing> {
@@ -139,7 +154,7 @@ impl Survey {
     }
 
     pub fn outline(&self, licensing: &Licensing) -> Outline {
-        let (plan, packager) = (&self.plan, packager(&self.plan.recipe.target));
+        let (plan, packager) = (&self.forecast, packager(&self.plan.recipe.target));
         Outline::of(
             plan,
             licensing,

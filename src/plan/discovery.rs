@@ -63,19 +63,27 @@ done
 echo "found $*"
 "#;
 
+fn package_in(file: &str) -> Option<&str> {
+    file.strip_suffix("Config.cmake").or(file.strip_suffix("-config.cmake")).filter(|name| !name.is_empty())
+}
+
 /// Links through which CMake and pkg-config find a project in its private directory. What it
 /// bundles gets none, so that it cannot hide the system's copy.
 pub fn links(recipe: &Recipe, files: &[PlannedFile]) -> Vec<Link> {
     let own = recipe.layout.own_directory();
     let mut links: Vec<Link> = Vec::new();
     for file in files.iter().filter(|_| recipe.layout.private) {
-        let mut parts = text::below(&file.path, &own).unwrap_or_default().split('/');
-        if let (Some(kind @ ("cmake" | "pkgconfig")), Some(name)) = (parts.next(), parts.next()) {
-            let path = format!("{}/{kind}/{name}", recipe.layout.libdir);
-            let is_bundled = recipe.bundled.iter().any(|bundled| name.trim_end_matches(".pc") == bundled.name);
-            if !is_bundled && links.iter().all(|link| link.path != path) {
-                links.push(Link { path, target: format!("{own}/{kind}/{name}") });
-            }
+        let parts = Vec::from_iter(text::below(&file.path, &own).unwrap_or_default().split('/'));
+        let (kind, name, target) = match parts[..] {
+            // CMake looks only in a directory of the package's name.
+            ["cmake", file] if let Some(name) = package_in(file) => ("cmake", name, format!("{own}/cmake")),
+            [kind @ "cmake", name, _, ..] | [kind @ "pkgconfig", name] => (kind, name, format!("{own}/{kind}/{name}")),
+            _ => continue,
+        };
+        let path = format!("{}/{kind}/{name}", recipe.layout.libdir);
+        let is_bundled = recipe.bundled.iter().any(|bundled| name.trim_end_matches(".pc") == bundled.name);
+        if !is_bundled && links.iter().all(|link| link.path != path) {
+            links.push(Link { path, target });
         }
     }
     links

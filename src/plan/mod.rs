@@ -5,6 +5,7 @@ mod owner;
 mod selectors;
 pub mod smoke;
 mod special;
+mod unforeseen;
 mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,6 +14,7 @@ use anyhow::{Result, ensure};
 
 pub use selectors::Selector;
 
+pub use self::unforeseen::Unforeseen;
 use crate::distro::Cpu;
 use crate::error::WorkFailed;
 use crate::installed::{Installed, Kind, prints_build_flags};
@@ -91,6 +93,8 @@ pub struct Plan {
     pub partial: Option<PartialBuild>,
     /// The names of the static libraries that define nothing on this system. Only the compile shows them.
     pub empty_archives: BTreeSet<String>,
+    /// What this plan has beyond the one that the forecast gives.
+    pub unforeseen: Option<Unforeseen>,
 }
 
 impl Role {
@@ -182,6 +186,7 @@ impl Plan {
             core: rules.core,
             partial,
             empty_archives: BTreeSet::new(),
+            unforeseen: None,
         };
         if owned.keys().any(Role::is_python) {
             for name in [python::PACKAGING].into_iter().chain(recipe.uses_numpy.then_some(python::NUMPY_PACKAGING)) {

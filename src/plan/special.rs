@@ -9,6 +9,11 @@ use crate::text;
 impl Plan {
     /// Whether the packaging of both plans would be the same.
     pub fn packs_like(&self, other: &Self) -> bool {
+        self.splits_like(other) && self.empty_archives == other.empty_archives && self.unforeseen == other.unforeseen
+    }
+
+    /// Whether both would list and treat the installed files in the same way.
+    pub fn splits_like(&self, other: &Self) -> bool {
         let outline = |plan: &Self| {
             let packages = plan
                 .packages
@@ -26,7 +31,7 @@ impl Plan {
                 .collect::<Vec<_>>();
             (packages, linked, special, plan.left_out.iter().map(|file| file.path.clone()).collect::<Vec<_>>())
         };
-        outline(self) == outline(other) && self.empty_archives == other.empty_archives
+        outline(self) == outline(other)
     }
 
     /// The interpreter and path of each script that does not name a definite interpreter.

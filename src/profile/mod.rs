@@ -190,6 +190,7 @@ pub enum Mend {
     CmakeDirectory,
     Destdir,
     IncludeDirectory,
+    BuildFlags,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

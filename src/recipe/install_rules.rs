@@ -23,7 +23,7 @@ const NAME_SIGNS: &str = "_.+-";
 static OWN_PATH: LazyLock<Regex> = LazyLock::new(|| {
     text::pattern(
         r"(?x)^(\$<BUILD_INTERFACE:)?
-        (\$\{((?<top>PROJECT|CMAKE)_SOURCE|CMAKE_CURRENT_(SOURCE|LIST))_DIR\}/?)? (?<path>[\w.][^$>]*)? >?$",
+        (\$\{(CMAKE_CURRENT_(SOURCE|LIST)|(?<top>\w+)_SOURCE)_DIR\}/?)? (?<path>[\w.][^$>]*)? >?$",
     )
 });
 
@@ -53,24 +53,44 @@ fn namesakes(listing: &Listing, kind: &str, project: &str) -> Vec<String> {
     made.map(|(name, _)| name).collect::<IndexSet<_>>().into_iter().collect()
 }
 
-/// The paths, from `top`, that such commands give for whatever links the project's namesakes.
+/// What a command gives for whatever links its target.
+fn interface(statement: &Statement) -> impl Iterator<Item = &String> {
+    let is_scope = |word: &String| ["INTERFACE", "PRIVATE", "PUBLIC"].contains(&word.as_str());
+    let scopes = statement.command.arguments.chunk_by(move |_, word| !is_scope(word));
+    scopes.skip(1).filter(|scope| scope[0] != "PRIVATE").flat_map(|scope| &scope[1..])
+}
+
+/// The paths in a command's interface, from `top`.
+fn offered_by(statement: &Statement, project: &str, top: &str) -> Vec<String> {
+    let path = |word: &String| {
+        let found = OWN_PATH.captures(word)?;
+        let from = match found.name("top").map(|name| name.as_str()) {
+            None => text::parent(&statement.file),
+            Some(name) if ["CMAKE", "PROJECT"].contains(&name) || is_named_after(name, project) => top,
+            Some(_) => return None,
+        };
+        let path = text::resolve(from, found.name("path").map_or("", |path| path.as_str()));
+        let rest = text::beyond(path.trim_end_matches('/'), text::resolve("", top).trim_end_matches('/'))?;
+        Some(rest.trim_start_matches('/').to_owned())
+    };
+    let is_usable = |path: &String| text::is_plain(path, "_.+-/") && dispensable(path).is_none();
+    interface(statement).filter_map(path).filter(is_usable).collect()
+}
+
+/// The paths that such commands give for whatever links the project's namesakes.
 fn offered(listing: &Listing, kind: &str, project: &str, top: &str) -> IndexSet<String> {
-    let mut paths = IndexSet::new();
-    for (_, Statement { file, command, .. }) in about_namesakes(listing, kind, project) {
-        let mut is_offered = false;
-        for word in &command.arguments[1..] {
-            if ["INTERFACE", "PRIVATE", "PUBLIC"].contains(&word.as_str()) {
-                is_offered = word != "PRIVATE";
-            } else if let Some(found) = OWN_PATH.captures(word).filter(|_| is_offered) {
-                let from = if found.name("top").is_some() { top } else { text::parent(file) };
-                let path = text::resolve(from, found.name("path").map_or("", |path| path.as_str()));
-                let rest = text::beyond(path.trim_end_matches('/'), text::resolve("", top).trim_end_matches('/'));
-                let rest = rest.map(|rest| rest.trim_start_matches('/').to_owned());
-                paths.extend(rest.filter(|rest| text::is_plain(rest, "_.+-/") && dispensable(rest).is_none()));
-            }
-        }
-    }
-    paths
+    about_namesakes(listing, kind, project).flat_map(|(_, statement)| offered_by(statement, project, top)).collect()
+}
+
+/// The include directories of the project's other targets that its namesakes hand on to whatever links them.
+fn linked_homes(listing: &Listing, project: &str, top: &str) -> Vec<String> {
+    let links = about_namesakes(listing, "target_link_libraries", project);
+    let linked: Vec<&String> = links.flat_map(|(_, statement)| interface(statement)).collect();
+    let of_linked = targets::commands(listing)
+        .into_iter()
+        .filter(|(name, statement)| statement.command.name == "target_include_directories" && linked.contains(&name));
+    let directories = of_linked.flat_map(|(_, statement)| offered_by(statement, project, top));
+    directories.map(|directory| directory + "/").filter(|home| !AMONG_COPIES.is_match(home)).collect()
 }
 
 /// The directories from which other projects include the namesakes' headers, each ready for a name to follow.
@@ -87,17 +107,20 @@ fn directory_rule(directory: &str) -> String {
     directory_rule_to(directory, "TYPE INCLUDE")
 }
 
-/// The rule for all of a directory of headers, which get one of the project's name if theirs could be anybody's.
-fn home_rule(tree: &Tree, project: &str, top: &str, home: &str) -> String {
+/// The rules for whole directories of headers. They get one of the project's name if their names could be anybody's,
+/// as those of its inner libraries can.
+fn home_rules(tree: &Tree, project: &str, top: &str, homes: &IndexSet<&str>) -> String {
     let is_present = |name: &&str| {
-        let path = text::resolve_in_tree(top, &format!("{home}{name}"));
+        let path = text::resolve_in_tree(top, &format!("{}{name}", homes[0]));
         let has_header = |ending: &&str| tree.read(&format!("{path}.{ending}")).is_ok_and(|found| found.is_some());
         tree.has_directory(&path) || HEADERS.iter().any(has_header)
     };
-    if COMMON_NAMES.iter().any(is_present) && !project.is_empty() && text::is_plain(project, NAME_SIGNS) {
-        return directory_rule_to(home, &format!("DESTINATION include/{}", project.to_lowercase()));
-    }
-    directory_rule(home)
+    let is_common = homes.len() > 1 || COMMON_NAMES.iter().any(is_present);
+    let rule = |home: &&str| match is_common && !project.is_empty() && text::is_plain(project, NAME_SIGNS) {
+        true => directory_rule_to(home, &format!("DESTINATION include/{}", project.to_lowercase())),
+        false => directory_rule(home),
+    };
+    homes.iter().map(rule).collect()
 }
 
 fn file_rule(header: &str) -> String {
@@ -203,7 +226,9 @@ fn public_headers(tree: &Tree, listing: &Listing, project: &str, top: &str) -> R
             && tree.has_directory(&text::resolve_in_tree(top, home))
     };
     if let Some(home) = [INCLUDE].into_iter().chain(homes.iter().map(String::as_str)).find(is_for_headers) {
-        return Ok(home_rule(tree, project, top, home));
+        let linked = linked_homes(listing, project, top);
+        let all = [home].into_iter().chain(linked.iter().map(String::as_str).filter(is_for_headers));
+        return Ok(home_rules(tree, project, top, &all.collect()));
     }
     let usual = vec![String::new(), "src/".to_owned()];
     let loose = [usual.clone(), vec![format!("{project}/")]].concat();

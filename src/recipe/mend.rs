@@ -7,7 +7,9 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::{Captures, Regex, bytes};
 
-use super::{Recipe, Upstream, destdir, examples, flags, guess, headers, install_rules, misplaced, rewrite};
+use super::{
+    Recipe, Upstream, build_flags, destdir, examples, flags, guess, headers, install_rules, misplaced, rewrite,
+};
 use crate::cmake::fileapi::{Compilation, Configured, RUN_PATH_FLAG};
 use crate::cmake::listing::{Listing, Statement};
 use crate::installed::{Installed, Kind};
@@ -22,6 +24,10 @@ static DESTINATION: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?x)(?<before>(?:DESTINATION | (?i:\bset\s*\(\s*\w*(?:dest|install|lib_?dir|config|cmake_?dir|pkg)\w*)) \s+ "?)
         (?<prefix>\$\{\w*PREFIX\}/)? lib (?:32|64|\$\{\w*(?:SUFFIX|POSTFIX|BIT)\w*\})? (?<after>/[^\s")]*|[\s")])"#,
     )
+});
+/// The directory of CMake packages or pkg-config modules, as the value of any variable.
+static DESCRIPTIONS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"^(?<before>\W*(?i:set)\s*\(\s*\w+\s+"?)lib(?:32|64)?(?<after>/(cmake|pkgconfig)\b[^\s")]*)"#)
 });
 /// pkg-config's directory for what is the same on every CPU.
 static SHARED_MODULES: LazyLock<Regex> = LazyLock::new(|| {
@@ -103,7 +109,7 @@ fn below_prefix(found: &Captures<'_>) -> String {
 }
 
 impl Mend {
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 19] = [
         Self::LibraryDirectory,
         Self::PkgConfig,
         Self::NativeCode,
@@ -122,6 +128,7 @@ impl Mend {
         Self::CmakeDirectory,
         Self::Destdir,
         Self::IncludeDirectory,
+        Self::BuildFlags,
     ];
 
     fn words(self) -> (&'static str, &'static str) {
@@ -144,6 +151,7 @@ impl Mend {
             Self::CmakeDirectory => ("cmake-directory", "Install the CMake package below CMAKE_INSTALL_LIBDIR"),
             Self::Destdir => ("destdir", "Write below DESTDIR while installing"),
             Self::IncludeDirectory => ("include-directory", "Keep the headers in CMAKE_INSTALL_INCLUDEDIR"),
+            Self::BuildFlags => ("build-flags", "Add to the distribution's compiler and linker flags, and keep them"),
         }
     }
 
@@ -169,7 +177,7 @@ impl Mend {
         match self {
             Self::LibraryDirectory => {
                 let edited = SHARED_MODULES.replace_all(written, "$before$${CMAKE_INSTALL_LIBDIR}/pkgconfig");
-                DESTINATION.replace_all(&edited, into_libdir).into_owned().into()
+                DESCRIPTIONS.replace(&DESTINATION.replace_all(&edited, into_libdir), into_libdir).into_owned().into()
             }
             Self::CmakeDirectory => WINDOWS_PACKAGE
                 .replace_all(written, "$before$${CMAKE_INSTALL_LIBDIR}/cmake/$${CMAKE_PROJECT_NAME}$after"),
@@ -221,6 +229,7 @@ impl Mend {
                 SDK_VARIABLE.replace_all(written, answer).into_owned()
             })?,
             Self::IncludeDirectory => headers::follow_variable(tree, listing)?,
+            Self::BuildFlags => build_flags::keep(tree, listing, built)?,
             Self::Headers => install_rules::append_for_headers(tree, listing)?,
             Self::InstallRules => install_rules::append(tree, listing)?,
             Self::NativeCode => {
@@ -304,7 +313,7 @@ pub fn needed(
         Mend::Headers => lacks_headers,
         Mend::IncludeDirectory => has_fixed_include_directory,
         // A failed configure shows these, or the root or the trace does.
-        Mend::Quotes | Mend::SdkVariables | Mend::HostCompiler | Mend::Destdir => false,
+        Mend::Quotes | Mend::SdkVariables | Mend::HostCompiler | Mend::Destdir | Mend::BuildFlags => false,
         Mend::CmakeDirectory => installed.iter().any(is_as_on_windows),
         Mend::Analysers => commands.contains("__run_co_compile"),
         Mend::PkgConfig => has_wrong_template,

@@ -41,9 +41,10 @@ static SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.([ch](pp|xx)?|cc|c
 static DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^/usr/(?i:docs?|examples?|samples?|(readme|licen[cs]e|copying|notice|change|authors|news)[\w.-]*)(/|$)")
 });
-/// A pkg-config file in a directory that is meant to be pkg-config's, but is not.
-static UNSEEN_MODULE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^/usr/(pkgconfig|([\w./+-]+/)?pkg[-_]config)/[\w.+-]+\.pc$"));
+/// A pkg-config file beside pkg-config's directory, or in one that is only meant to be that.
+static UNSEEN_MODULE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^/usr/(pkgconfig|share|lib(64|/[\w-]+-linux-\w+)?|([\w./+-]+/)?pkg[-_]config)/[\w.+-]+\.pc$")
+});
 
 pub fn is_description(file: &Installed) -> bool {
     file.path.ends_with(".pc") || file.path.ends_with(".cmake")

@@ -2,6 +2,7 @@
 
 pub mod about;
 pub mod architectures;
+pub mod build_flags;
 pub mod copies;
 mod define;
 pub mod destdir;

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::absent::SYSTEM;
 use super::{Attempt, Learner, complaints, pointers, suspects};
-use crate::cmake::listing::Place;
+use crate::cmake::listing::{LISTS, Place};
 use crate::deps::{self, Lookup, Reached};
 use crate::profile::{Mend, Sought};
 use crate::recipe::{Define, Recipe, guess, mend, optional};
@@ -74,18 +74,35 @@ pub fn names(error: &str, lookup: &Lookup, is_part: bool) -> bool {
 fn places(error: &str, recipe: &Recipe) -> Vec<Place> {
     let place = |word: &str| {
         let (file, line) = word.rsplit_once(':').filter(|_| !word.starts_with('/'))?;
-        Some(Place { file: text::resolve_in_tree(&recipe.cmake_directory, file), line: line.parse().ok()? })
+        // An error that comes up while generating has a file, but no line.
+        let line = if line.is_empty() && file.ends_with(LISTS) { 0 } else { line.parse().ok()? };
+        Some(Place { file: text::resolve_in_tree(&recipe.cmake_directory, file), line })
     };
     error.split(' ').filter_map(place).collect()
 }
 
+/// Tells of the switches that gpack has set, and that an error or its conditions name.
+fn own_switches(recipe: &Recipe, told: &str) -> Option<String> {
+    let named = recipe.guessed.iter().filter(|(define, _)| words(told).any(|word| word == define.variable()));
+    let named =
+        text::list(named.map(|(define, reason)| format!("{} ({reason})", define.argument("", "", str::to_owned))));
+    (!named.is_empty()).then(|| format!("gpack has chosen {named}; your own -D takes precedence"))
+}
+
+/// Leaves the switches for CUDA as upstream has them, if an error speaks of it. Returns whether gpack had set any.
+fn allow_cuda(recipe: &mut Recipe, error: &str) -> bool {
+    let is_needed = words(error).any(|word| word == "CUDA") && !recipe.unwished.contains("cuda");
+    let is_for_it = |(define, _): &mut (Define, String)| {
+        is_needed && *define == Define::switch(&define.name, false) && define.name.ends_with("_CUDA")
+    };
+    recipe.guessed.extract_if(.., is_for_it).count() > 0
+}
+
 impl Learner<'_> {
-    /// Adds to the error of the last configure what gpack could not supply.
+    /// Adds to the error of the last configure what gpack could not supply, or has set itself.
     pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
-        match &self.unfound {
-            Some(name) => error.context(format!(
-                "gpack finds no package for {name} (`define-dependencies` in a profile can name one)"
-            )),
+        match &self.likely_cause {
+            Some(cause) => error.context(cause.clone()),
             None => error,
         }
     }
@@ -160,7 +177,7 @@ impl Learner<'_> {
         {
             return Ok(true);
         }
-        self.unfound = None;
+        self.likely_cause = own_switches(recipe, &told);
         if let Some(search) = culprits.last() {
             let (name, label) = (&search.lookup.names[0], recipe.target.label());
             let reason = format!("it needs {name}, and gpack finds none that suits in {label}");
@@ -171,7 +188,11 @@ impl Learner<'_> {
             for lookup in search.with_parts().map(|search| &search.lookup) {
                 is_found = is_found || !self.supplier.packages_for(lookup)?.is_empty();
             }
-            self.unfound = (!is_found).then(|| format!("{name} in {label}"));
+            if !is_found {
+                self.likely_cause = Some(format!(
+                    "gpack finds no package for {name} in {label} (`define-dependencies` in a profile can name one)"
+                ));
+            }
         }
         let inside =
             under_way.iter().flat_map(|search| search.parts.iter().rev().filter(|part| !part.is_met).take(SUSPECTS));
@@ -201,7 +222,8 @@ impl Learner<'_> {
             || self.try_older_llvm(recipe, error)?
             || self.try_settings(recipe, attempt, error, &places)?
             || places.first().map_or(Ok(false), |place| self.replace_check(recipe, place))?
-            || self.trial(recipe, ("tests", error), |_, recipe| Ok(recipe.do_without_tests(&places)))?)
+            || self.trial(recipe, ("tests", error), |_, recipe| Ok(recipe.do_without_tests(&places)))?
+            || self.trial(recipe, ("cuda", error), |_, recipe| Ok(allow_cuda(recipe, error)))?)
     }
 
     /// Sets a variable for the project's own version that upstream's scripts would pass. Returns whether there is one.

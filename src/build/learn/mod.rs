@@ -32,7 +32,7 @@ use crate::cmake::trace::Call;
 use crate::deps::{self, Lookup, Reached};
 use crate::distro::Target;
 use crate::profile::{Mend, Sought};
-use crate::recipe::{Define, Recipe, Upstream, destdir, guess, mend, optional};
+use crate::recipe::{Define, Recipe, Upstream, build_flags, destdir, guess, mend, optional};
 use crate::root::Sandbox;
 use crate::{python, text};
 
@@ -70,8 +70,8 @@ pub struct Learner<'a> {
     before_search: Option<(Recipe, Place)>,
     /// The recipe before a switch was turned on, and what that should bring.
     before_switch: Option<(Recipe, products::Product)>,
-    /// What the last failed configure lacked, if no package has it.
-    unfound: Option<String>,
+    /// Why the last configure may have failed, beyond what CMake says.
+    likely_cause: Option<String>,
     /// What has been tried once, and is not tried again.
     tried: BTreeSet<String>,
 }
@@ -100,7 +100,7 @@ impl<'a> Learner<'a> {
             before_trial: None,
             before_search: None,
             before_switch: None,
-            unfound: None,
+            likely_cause: None,
             tried: BTreeSet::new(),
         })
     }
@@ -186,6 +186,9 @@ impl<'a> Learner<'a> {
         recipe.profile.mend.extend(needed);
         if bare::names_unfit_host_compiler(&of_nvcc, &attempt.sandbox) {
             recipe.profile.mend.insert(Mend::HostCompiler);
+        }
+        if build_flags::are_dropped(&commands.text, &attempt.cache) {
+            recipe.profile.mend.insert(Mend::BuildFlags);
         }
         let mut codes =
             attempt.calls.iter().filter(|call| call.name == "install").filter_map(|call| call.after("CODE"));
