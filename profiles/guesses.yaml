@@ -18,4 +18,5 @@
 - {name: "(^|_)(WITH|USE|ENABLE|BUILD)_CUDA$", value: OFF, reason: "CUDA is not free software, so it needs --with cuda"}
 - {name: "(REORG|BACKWARDS?)_COMPATIBILITY$", value: OFF, reason: it installs links at paths of the vendor's own packages}
 - {name: "(^|_)(BUILD_)?SHARED(_LIBS?|_LIBRARY)?$", value: ON, reason: distributions ship shared libraries}
+- {name: "(^|_)STATIC_LINK(ING)?$", value: OFF, reason: distributions ship shared libraries}
 - {name: "(^|_)INSTALL(_(CMAKE_)?(CONFIG|EXPORTS?|HEADERS|PKG_?CONFIG))?$", value: ON, reason: packages are made from what gets installed}

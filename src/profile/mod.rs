@@ -191,6 +191,7 @@ pub enum Mend {
     Destdir,
     IncludeDirectory,
     BuildFlags,
+    Cpm,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -210,6 +211,9 @@ pub struct Edits {
     /// package, such as `json: nlohmann_json`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub downloads: BTreeMap<String, String>,
+    /// The names of the packages that CPM.cmake would download, each with the command to put in its place, or `""`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub cpm_packages: BTreeMap<String, String>,
     /// The variables that upstream asks git for, and that get the release's version instead.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub from_git: BTreeSet<String>,

@@ -8,7 +8,7 @@ use anyhow::Result;
 use regex::{Captures, Regex, bytes};
 
 use super::{
-    Recipe, Upstream, build_flags, destdir, examples, flags, guess, headers, install_rules, misplaced, rewrite,
+    Recipe, Upstream, build_flags, cpm, destdir, examples, flags, guess, headers, install_rules, misplaced, rewrite,
 };
 use crate::cmake::fileapi::{Compilation, Configured, RUN_PATH_FLAG};
 use crate::cmake::listing::{Listing, Statement};
@@ -109,7 +109,7 @@ fn below_prefix(found: &Captures<'_>) -> String {
 }
 
 impl Mend {
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 20] = [
         Self::LibraryDirectory,
         Self::PkgConfig,
         Self::NativeCode,
@@ -129,6 +129,7 @@ impl Mend {
         Self::Destdir,
         Self::IncludeDirectory,
         Self::BuildFlags,
+        Self::Cpm,
     ];
 
     fn words(self) -> (&'static str, &'static str) {
@@ -152,6 +153,7 @@ impl Mend {
             Self::Destdir => ("destdir", "Write below DESTDIR while installing"),
             Self::IncludeDirectory => ("include-directory", "Keep the headers in CMAKE_INSTALL_INCLUDEDIR"),
             Self::BuildFlags => ("build-flags", "Add to the distribution's compiler and linker flags, and keep them"),
+            Self::Cpm => ("cpm", "Do not load CPM.cmake, which downloads"),
         }
     }
 
@@ -230,6 +232,7 @@ impl Mend {
             })?,
             Self::IncludeDirectory => headers::follow_variable(tree, listing)?,
             Self::BuildFlags => build_flags::keep(tree, listing, built)?,
+            Self::Cpm => rewrite::statements(tree, built, cpm::without)?,
             Self::Headers => install_rules::append_for_headers(tree, listing)?,
             Self::InstallRules => install_rules::append(tree, listing)?,
             Self::NativeCode => {
@@ -313,7 +316,7 @@ pub fn needed(
         Mend::Headers => lacks_headers,
         Mend::IncludeDirectory => has_fixed_include_directory,
         // A failed configure shows these, or the root or the trace does.
-        Mend::Quotes | Mend::SdkVariables | Mend::HostCompiler | Mend::Destdir | Mend::BuildFlags => false,
+        Mend::Quotes | Mend::SdkVariables | Mend::HostCompiler | Mend::Destdir | Mend::BuildFlags | Mend::Cpm => false,
         Mend::CmakeDirectory => installed.iter().any(is_as_on_windows),
         Mend::Analysers => commands.contains("__run_co_compile"),
         Mend::PkgConfig => has_wrong_template,

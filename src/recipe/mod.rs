@@ -4,6 +4,7 @@ pub mod about;
 pub mod architectures;
 pub mod build_flags;
 pub mod copies;
+pub mod cpm;
 mod define;
 pub mod destdir;
 pub mod edits;
@@ -160,6 +161,7 @@ pub struct Recipe {
     /// The target's packages that the headers and the files for build systems need.
     pub development_needs: BTreeSet<String>,
     pub unloaded: BTreeSet<Unloaded>,
+    vital_switches: BTreeSet<(String, bool)>,
     /// The paths that a package of the clean root has too, each with that package.
     pub rivals: BTreeMap<String, String>,
     /// What the Python modules import from other projects, with the target's packages for each.
@@ -295,6 +297,7 @@ impl Recipe {
             uses_numpy: false,
             exports_programs: false,
             git_variables: git::variables(upstream.listing),
+            vital_switches: optional::vital_switches(upstream),
             llvm: None,
             runs_clang: false,
             installs_bytecode: false,

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::{Choices, Define, Recipe, Upstream, Value};
 use crate::cmake::options::{Declared, truth};
+use crate::cmake::targets;
 use crate::deps::{self, Lookup, Table};
 use crate::distro::Target;
 use crate::text;
@@ -21,6 +22,17 @@ pub fn switches<'a>(guards: &'a [String], declared: &Declared) -> Vec<(&'a str, 
         declared.get(name).filter(|option| option.kind == "BOOL").map(|_| (name, !term.starts_with("NOT ")))
     };
     terms.filter_map(switch).collect()
+}
+
+/// The switches without whose value upstream makes no library of the project's name.
+pub fn vital_switches(upstream: &Upstream<'_>) -> BTreeSet<(String, bool)> {
+    let stem = |name: &str| text::letters(name).trim_prefix("lib").to_owned();
+    let libraries = targets::commands(upstream.listing).into_iter().filter(|(name, statement)| {
+        statement.is_product() && statement.command.name.ends_with("library") && stem(name) == stem(upstream.name)
+    });
+    let needs = libraries.map(|(_, library)| BTreeSet::from_iter(switches(&library.command.guards, upstream.declared)));
+    let common = needs.reduce(|one, other| &one & &other).unwrap_or_default();
+    common.into_iter().map(|(switch, value)| (switch.to_owned(), value)).collect()
 }
 
 /// Whether a switch is one such as `USE_FOO`, `USE_SYSTEM_LIBFOO` or `FOO_SUPPORT` for what a search is for.
@@ -93,11 +105,16 @@ impl Recipe {
         Ok(())
     }
 
+    /// Whether gpack may give a switch the other value. Packages without the project's library would be no use.
+    pub fn may_flip(&self, switch: &str, value: bool) -> bool {
+        self.is_free(switch) && !self.vital_switches.contains(&(switch.to_owned(), value))
+    }
+
     /// Turns off the innermost of the switches that lead to something, unless a person chose it.
     /// Returns whether there was one.
     pub fn avoid(&mut self, guards: &[String], declared: &Declared, reason: &str) -> bool {
         let leading = switches(guards, declared);
-        let free = leading.into_iter().rfind(|(switch, _)| self.is_free(switch));
+        let free = leading.into_iter().rfind(|(switch, value)| self.may_flip(switch, *value));
         free.inspect(|(switch, value)| self.guess(Define::switch(switch, !value), reason)).is_some()
     }
 }

@@ -44,6 +44,11 @@ fn a_carelessly_installed_library_is_linked_whole_and_can_be_found() {
         assert!(listed.contains(path), "{listed}");
     }
 
+    // Only the build has seen what `install(CODE)` makes.
+    desk.sh("cp -a out/debian built");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    desk.sh("diff -r built out/debian");
+
     let tools = ["cmake", "g++", "make", "pkgconf"].map(str::to_owned);
     let (system, _guard) = desk.fresh_system_with(&tools, "out");
     system.install(&desk.named("out", &["libtongs1_", "libtongs-dev_"], ".deb")).unwrap();

@@ -38,3 +38,34 @@ fn a_library_does_not_stand_for_a_target_that_only_the_download_has() {
     let desk = tongs(&format!("{}target_link_libraries(tongs numa_static)\n{INSTALL}", fetch("numa", "smith/numactl")));
     desk.gpack("plan tongs-1.0").exits(1).says("CMakeLists.txt:8 downloads https://example.org/smith/numactl.git");
 }
+
+#[test]
+fn cpm_is_taken_out_and_its_packages_come_from_the_distribution() {
+    let desk = tongs(&format!(
+        "include(cmake/get_cpm.cmake)\r\nCPMAddPackage(\"gh:nlohmann/json@3.1#v3.1\")\r\n\
+         cpmaddpackage(NAME numa\r\n  GIT_REPOSITORY https://example.org/smith/numactl.git)\r\n\
+         option(TONGS_ORE \"\" ON)\nif(TONGS_ORE)\n  CPMAddPackage(NAME iron-ore GITHUB_REPOSITORY smith/iron-ore)\nendif()\n\
+         target_link_libraries(tongs PRIVATE nlohmann_json numa)\n{INSTALL}"
+    ));
+    desk.write(
+        "tongs-1.0/cmake/get_cpm.cmake",
+        "set(FILE ${CMAKE_BINARY_DIR}/CPM.cmake)\nfile(DOWNLOAD https://example.org/v1/CPM.cmake ${FILE})\ninclude(${FILE})\n",
+    );
+    let ran = desk.gpack("emit tongs-1.0 --out out").exits(0);
+    ran.says("json is not downloaded").says("chose -DTONGS_ORE=OFF");
+    let control = desk.read("out/debian/control");
+    assert!(control.contains("nlohmann-json3-dev") && control.contains("libnuma-dev"), "{control}");
+
+    desk.sh("cp -a out/debian first");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    desk.sh("diff -r first out/debian");
+    desk.gpack("plan tongs-1.0 -D TONGS_ORE=ON").exits(1).says(":13 downloads https://github.com/smith/iron-ore");
+}
+
+#[test]
+fn the_projects_library_is_not_switched_off_to_avoid_a_download() {
+    let desk = tongs("install(TARGETS tongs)\nendif()\ninstall(FILES include/tongs.h TYPE INCLUDE)");
+    let start = format!("option(TONGS_CPU \"\" ON)\nif(TONGS_CPU)\n{}add_library", fetch("iron-ore", "smith/iron-ore"));
+    desk.replace("tongs-1.0/CMakeLists.txt", "add_library", &start);
+    desk.gpack("plan tongs-1.0").exits(1).says("downloads https://example.org/smith/iron-ore.git");
+}

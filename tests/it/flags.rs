@@ -71,3 +71,25 @@ fn a_probe_that_has_passed_is_not_repeated_unless_upstream_would_no_longer_make_
     assert_eq!(probing("target_compile_options(tongs PRIVATE -Werror)"), (true, false));
     assert_eq!(probing("message(FATAL_ERROR \"no grip\")"), (false, false));
 }
+
+#[test]
+fn upstreams_flags_are_added_to_the_distributions_and_do_not_replace_them() {
+    let probe = "set(SAVED ${CMAKE_CXX_FLAGS})\nset(CMAKE_CXX_FLAGS -Wextra)\nset(CMAKE_CXX_FLAGS \"${SAVED}\")";
+    let desk = tongs(&format!("{probe}\n{INSTALL}"));
+    assert!(!desk.gpack("plan tongs-1.0").exits(0).err.contains("gpack-build-flags.patch"));
+
+    desk.append("tongs-1.0/CMakeLists.txt", "SET(CMAKE_CXX_FLAGS\r\n  \"-Wall -DHOT\")\r\n");
+    desk.append("tongs-1.0/tongs.cpp", "#if !defined HOT || !defined __SSP_STRONG__\n#error flags\n#endif\n");
+    desk.gpack("build tongs-1.0 --no-lint --out out").exits(0);
+    let patch = desk.read("out/debian/patches/gpack-build-flags.patch");
+    assert!(patch.contains("\n set(CMAKE_CXX_FLAGS \"${SAVED}\")"), "{patch}");
+}
+
+#[test]
+fn a_failed_configure_names_the_switches_that_gpack_has_set() {
+    let desk = tongs(&format!(
+        "option(TONGS_AVX2 \"\" ON)\nif(NOT TONGS_AVX2)\nmessage(FATAL_ERROR \"too slow\")\nendif()\n\
+         target_compile_options(tongs PRIVATE -mavx2)\n{INSTALL}"
+    ));
+    desk.gpack("plan tongs-1.0").exits(1).says("gpack has chosen -DTONGS_AVX2=OFF").says("too slow");
+}

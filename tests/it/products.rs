@@ -361,3 +361,55 @@ fn initials_give_way_to_the_name_that_they_stand_for() {
     desk.gpack("plan smithy-HotTongs").exits(0).says("Preparing smithy-hottongs ");
     desk.gpack("plan checkout").exits(0).says("Preparing sht ");
 }
+
+#[test]
+fn a_name_that_any_project_could_have_gives_way_to_the_directorys() {
+    let desk = tongs(INSTALL);
+    desk.sh("sed -i 's/project(tongs/project(Example/' tongs-1.0/CMakeLists.txt; mv tongs-1.0 tongs");
+    desk.gpack("init tongs").exits(0).says("name: tongs\n");
+}
+
+#[test]
+fn the_headers_of_an_inner_library_in_the_interface_are_installed_apart() {
+    let desk = tongs(
+        "add_library(jaws INTERFACE)\ntarget_include_directories(jaws INTERFACE ${tongs_SOURCE_DIR}/jaws/include)\n\
+         add_library(rivet INTERFACE)\ntarget_include_directories(rivet INTERFACE rivet/include)\n\
+         target_link_libraries(tongs PRIVATE rivet PUBLIC jaws)",
+    );
+    desk.write("tongs-1.0/jaws/include/jaws.h", "\n");
+    desk.write("tongs-1.0/rivet/include/rivet.h", "\n");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    let patch = desk.read("out/debian/patches/gpack-install-rules.patch");
+    assert!(
+        patch.contains("jaws/include/ DESTINATION include/tongs ") && !patch.contains("rivet/include/ "),
+        "{patch}"
+    );
+}
+
+#[test]
+fn files_for_build_systems_are_put_where_those_look() {
+    let desk = tongs(&format!(
+        "set_property(TARGET tongs PROPERTY SOVERSION)\nset(TONGS_MODULES lib/cmake)\n\
+         install(FILES TongsConfig.cmake FindOre.cmake DESTINATION ${{TONGS_MODULES}})\n\
+         install(FILES tongs.pc DESTINATION share)\n{INSTALL}"
+    ));
+    desk.sh("cd tongs-1.0; touch TongsConfig.cmake FindOre.cmake tongs.pc");
+    desk.append("tongs-1.0/include/tongs.h", "#ifndef TONGS_WITHOUT_ZLIB\n#include <zlib.h>\n#endif\n");
+    desk.replace("tongs-1.0/tongs.cpp", "#include", "#define TONGS_WITHOUT_ZLIB\n#include");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    let links = desk.read("out/debian/libtongs-dev.links");
+    assert!(links.lines().count() == 1 && links.ends_with("/cmake/Tongs\n"), "{links}");
+    assert!(desk.read("out/debian/tests/control").contains("discover cmake:Tongs pkg-config:tongs\n"));
+    assert!(desk.read("out/debian/control").contains("zlib1g-dev"));
+}
+
+#[test]
+fn tests_that_fail_only_while_generating_are_left_out() {
+    let desk = tongs(&format!("add_subdirectory(test)\n{INSTALL}"));
+    desk.write(
+        "tongs-1.0/test/CMakeLists.txt",
+        "add_executable(grip grip.cpp)\nset_source_files_properties(grip.cpp PROPERTIES LANGUAGE Fortran)\n",
+    );
+    desk.write("tongs-1.0/test/grip.cpp", "\n");
+    desk.gpack("plan tongs-1.0").exits(0).says("test is left out of the build");
+}

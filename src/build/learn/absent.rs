@@ -1,5 +1,6 @@
 //! Does without what the source tree lacks, such as a git submodule: by the distribution's copy, or by leaving it out.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -44,7 +45,10 @@ pub fn alias_targets(recipe: &mut Recipe, attempt: &Attempt, commands: &Commands
     let replaces_copy = |search: usize| {
         let command = format!("find_package({})", attempt.calls[search].arguments.join(" "));
         command.ends_with(" GLOBAL)")
-            && edit.subdirectories.values().chain(edit.checks.values()).any(|other| *other == command)
+            && [&edit.subdirectories, &edit.checks, &edit.cpm_packages]
+                .into_iter()
+                .flat_map(BTreeMap::values)
+                .any(|other| *other == command)
     };
     let imports =
         attempt.calls.iter().filter(|call| call.name == "add_library" && call.within.is_some_and(replaces_copy));

@@ -90,13 +90,21 @@ fn downloads<'a>(attempt: &'a Attempt, reached: &[Reached]) -> Vec<Download<'a>>
 }
 
 /// What the distribution's CMake package may be called for a download of that name and address.
-fn likely_packages(name: &str, url: &str) -> IndexSet<String> {
+pub fn likely_packages(name: &str, url: &str) -> IndexSet<String> {
     let in_address = REPOSITORY.captures(url).map(|found| {
         let [owner, repository] = found.extract().1;
         let repository = repository.trim_end_matches(".git");
         [format!("{owner}_{repository}"), repository.to_owned()]
     });
     in_address.into_iter().flatten().chain([name.to_owned()]).flat_map(|name| [name.replace('-', ""), name]).collect()
+}
+
+pub fn refusal(place: &Place, what: &str) -> anyhow::Error {
+    WorkFailed(format!(
+        "{place} downloads {what}, and builders have no network; gpack sees no switch for it.\n\
+         Set one with -D (`gpack options` lists them), or take the download out with a patch"
+    ))
+    .into()
 }
 
 impl Learner<'_> {
@@ -226,11 +234,6 @@ impl Learner<'_> {
         if is_avoided {
             return Ok(true);
         }
-        Err(WorkFailed(format!(
-            "{} downloads {what}, and builders have no network; gpack sees no switch for it.\n\
-             Set one with -D (`gpack options` lists them), or take the download out with a patch",
-            call.place()
-        ))
-        .into())
+        Err(refusal(call.place(), &what))
     }
 }

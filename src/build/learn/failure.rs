@@ -173,6 +173,7 @@ impl Learner<'_> {
             || (error.contains("if given arguments")
                 && self.trial(recipe, ("quotes", error), |_, recipe| Ok(recipe.profile.mend.insert(Mend::Quotes)))?)
             || self.trial(recipe, ("module", error), |_, recipe| Ok(pointers::at_command(recipe, error)))?
+            || self.replace_cpm(recipe, attempt, &places)?
             || self.avoid_downloads(recipe, attempt, reached)?
         {
             return Ok(true);
@@ -299,7 +300,7 @@ impl Learner<'_> {
                 recipe.guess(Define::switch(switch, !value), &format!("configuring stops at {place} otherwise"));
                 Ok(true)
             };
-            if recipe.is_free(switch) && self.trial(recipe, (switch, error), flip)? {
+            if recipe.may_flip(switch, value) && self.trial(recipe, (switch, error), flip)? {
                 return Ok(true);
             }
         }

@@ -4,6 +4,7 @@ mod absent;
 mod bare;
 pub mod complaints;
 mod copied;
+mod cpm;
 mod downloads;
 mod failure;
 mod headers;

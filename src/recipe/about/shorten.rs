@@ -23,7 +23,7 @@ static SAVINGS: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
     [
         (r"\ \([^)]*\) | ^\([^)]*\)\ ".to_owned(), ""),
         (
-            format!(r"(?i)^(({PRAISE}|fast|simple|small|tiny|free|c\+\+\d*|(set|collection|suite)\ of),?\ (and\ )?)+"),
+            format!(r"(?i)^(({PRAISE}|((very|extremely)\ )?(fast|simple|small|tiny)|free|c\+\+\d*|(set|collection|suite)\ of),?\ (and\ )?)+"),
             "",
         ),
         (r"^\w+\ (to|that|which)\ (provide|implement|offer)s?\ (an?\ |the\ )?".to_owned(), ""),

@@ -39,6 +39,7 @@ impl Edits {
             checks,
             aliases,
             downloads,
+            cpm_packages,
             from_git,
             targets,
             static_libraries,
@@ -54,6 +55,7 @@ impl Edits {
         pairs(checks, &other.checks, way);
         pairs(aliases, &other.aliases, way);
         pairs(downloads, &other.downloads, way);
+        pairs(cpm_packages, &other.cpm_packages, way);
         pairs(copied_files, &other.copied_files, way);
         names(from_git, &other.from_git, way);
         names(targets, &other.targets, way);

@@ -95,6 +95,7 @@ impl Edits {
             .downloads
             .iter()
             .map(|(name, package)| format!("{name} is not downloaded: the distribution has {package}"));
+        let of_cpm = self.cpm_packages.keys().map(|name| format!("{name} is not downloaded: the distribution has it"));
         let from_git =
             self.from_git.iter().map(|variable| format!("{variable} gets the version: a release has no git history"));
         let kept_static =
@@ -108,6 +109,7 @@ impl Edits {
         let of_cmake = subdirectories
             .chain(uninstalled)
             .chain(downloads)
+            .chain(of_cpm)
             .chain(checks)
             .chain(aliases)
             .chain(targets)

@@ -10,7 +10,7 @@ use crate::cmake::listing::{LISTS, Listing, Statement};
 use crate::patch::{Patch, Tree};
 use crate::profile::{Edits, Mend};
 use crate::recipe::rewrite::{self, Rewritten};
-use crate::recipe::{architectures, flags, git, guess};
+use crate::recipe::{architectures, cpm, flags, git, guess};
 use crate::{includes, text};
 
 const SUBDIRECTORIES: &str = "subdirectories";
@@ -69,10 +69,13 @@ impl Edits {
 
     fn without_downloads(&self, tree: &Tree, listing: &Listing) -> Result<Rewritten> {
         let package = |statement: &Statement| self.downloads.get(plain_download(statement)?);
-        let replaced = listing.statements.iter().filter(|statement| package(statement).is_some());
-        rewrite::statements(tree, replaced, |statement, written| {
-            let package = package(statement).map_or("", String::as_str);
-            LAST_BRACKET.replace(written, format!("$before FIND_PACKAGE_ARGS NAMES {package}$after")).into_owned()
+        let command = |statement: &Statement| self.cpm_packages.get(&cpm::package(statement)?.name);
+        let replaced = listing.statements.iter().filter(|it| package(it).or_else(|| command(it)).is_some());
+        rewrite::statements(tree, replaced, |statement, written| match package(statement) {
+            Some(name) => {
+                LAST_BRACKET.replace(written, format!("$before FIND_PACKAGE_ARGS NAMES {name}$after")).into_owned()
+            }
+            None => rewrite::commented_out(written, &command(statement).map_or_default(|it| text::one_line(it))),
         })
     }
 
