@@ -182,7 +182,10 @@ fn the_readme_is_read_past_its_heading_and_its_news() {
         ),
         ("# Tongs (Hot Number Holder)\n\nThe manual is available here:\n", "Hot Number Holder"),
         ("The purpose of this tool is to hold hot numbers.", "hold hot numbers"),
-        ("Tongs is a holder of hot numbers for the easy and efficient everyday cooling.", "holder of hot numbers"),
+        (
+            "Tongs is a holder of hot numbers for the easy and efficient everyday cooling.",
+            "holder of hot numbers for the everyday cooling",
+        ),
     ] {
         desk.write("tongs-1.0/docs/README.md", readme);
         desk.gpack("init tongs-1.0").exits(0).says(&format!("summary: {summary}\n"));
