@@ -39,8 +39,17 @@ impl Apt {
 
     /// The current index of a release's binary packages, without its backports.
     pub fn of_packages(context: Context<'_>, target: &Target) -> Result<Self> {
+        Self::of_packages_unless(context, target, Self::is_fresh)
+    }
+
+    /// The same as it was last read, so that it takes no network. The daily check of the roots renews it.
+    pub fn of_known_packages(context: Context<'_>, target: &Target) -> Result<Self> {
+        Self::of_packages_unless(context, target, |apt| apt.path("updated").exists())
+    }
+
+    fn of_packages_unless(context: Context<'_>, target: &Target, is_usable: fn(&Self) -> bool) -> Result<Self> {
         let apt = Self::open(context, "packages", &mirror::sources("deb", &target.release)?[..1])?;
-        if !apt.is_fresh() {
+        if !is_usable(&apt) {
             context.reporter.step("Reading the archive's index of packages");
             apt.update("")?;
         }

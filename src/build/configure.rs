@@ -13,6 +13,7 @@ use crate::cmake::fileapi::{self, Configured};
 use crate::cmake::listing::Listing;
 use crate::cmake::options::Declared;
 use crate::cmake::trace;
+use crate::distro::Format;
 use crate::files::{self, Content};
 use crate::profile::{Loaded, Profile};
 use crate::recipe::patches::{self, Patched};
@@ -180,6 +181,10 @@ pub fn until_ready(
             // A host may have anything installed, such as the last build.
             if recipe.profile.may_guess() && order.isolation == Isolation::Clean {
                 recipe.rivals = rivals::in_root(&taken, &attempt.sandbox)?;
+                if recipe.target.format == Format::Deb {
+                    let in_archive = rivals::in_archive(context, recipe, configured)?;
+                    recipe.rivals.extend(in_archive);
+                }
             }
             recipe.development_needs = development::needs(recipe, &attempt, configured, &taken, learner.as_mut())?;
             if python::is_among(&configured.installed) {

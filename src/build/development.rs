@@ -126,7 +126,11 @@ pub fn needs(
             let is_needed = if toolchain::all()?.contains_key(entry_name) {
                 recipe.feature(entry_name).is_some_and(|feature| !feature.is_backend())
             } else {
-                (is_plain && entry_name != deps::COMPILER)
+                // The library is built without that feature, so only a header for its users includes it.
+                let is_adapter = kind == Sought::Header
+                    && !configured.compilations.is_empty()
+                    && recipe.offered.contains(entry_name);
+                (is_plain && !is_adapter && entry_name != deps::COMPILER)
                     || declared.iter().any(|(dependency, _)| dependency.packages == packages)
             };
             needs

@@ -4,22 +4,38 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
+use crate::cache::Context;
 use crate::cmake::fileapi::Configured;
-use crate::deps::{Reached, Table};
+use crate::deps::{Reached, Table, namesakes};
 use crate::files::{self, MIB};
 use crate::installed::{Kind, split_soname};
 use crate::profile::Sought;
+use crate::recipe::Recipe;
 use crate::root::Sandbox;
 use crate::text;
 
 /// Where dpkg lists the files of each package.
 pub const DPKG_LISTS: &str = "/var/lib/dpkg/info";
 
-/// The files that the project installs, and that the root has already.
-pub fn taken(configured: &Configured, sandbox: &Sandbox) -> BTreeSet<String> {
+fn paths(configured: &Configured) -> impl Iterator<Item = String> {
     let made = configured.installed.iter().filter(|file| file.kind != Kind::Directory).map(|file| file.path.clone());
     let copied = configured.copied_files(|_| true).filter(|(_, source)| !source.is_dir()).map(|(path, _)| path);
-    made.chain(copied).filter(|path| sandbox.has(path)).collect()
+    made.chain(copied)
+}
+
+/// The files that the project installs, and that the root has already.
+pub fn taken(configured: &Configured, sandbox: &Sandbox) -> BTreeSet<String> {
+    paths(configured).filter(|path| sandbox.has(path)).collect()
+}
+
+/// The paths that the distribution's own packages of the project have too, each with that package.
+pub fn in_archive(context: Context<'_>, recipe: &Recipe, configured: &Configured) -> Result<BTreeMap<String, String>> {
+    let mut owners = namesakes::files(context, &recipe.target, &[&recipe.name, &recipe.layout.library])?;
+    if owners.is_empty() {
+        return Ok(owners);
+    }
+    let planned = paths(configured).map(|path| recipe.layout.moved(&path).unwrap_or(path));
+    Ok(planned.filter_map(|path| owners.remove_entry(&path)).collect())
 }
 
 /// The entries of gpack's table of which the project is a part itself. Their packages cannot be installed beside it.

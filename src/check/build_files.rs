@@ -7,6 +7,8 @@ use regex::Regex;
 
 use super::placement::is_standard;
 use super::{Findings, Subject};
+use crate::cmake::options::truth;
+use crate::cmake::syntax::{self, Command};
 use crate::distro::Format;
 use crate::inventory::{Entry, Extent};
 use crate::profile::Strength;
@@ -73,8 +75,15 @@ fn build_path<'a>(subject: &Subject<'_>, named: &'a str) -> Option<&'a str> {
 }
 
 fn named_by_cmake(content: &str) -> BTreeSet<String> {
+    // A template's `if(@WITH_PYTHON@)` or `if(NOT "@HOME@" STREQUAL "")` has become a constant.
+    let is_false = |guard: &String| truth(guard) == Some(false) || guard.replace([' ', '"'], "") == "NOTSTREQUAL";
+    let is_dead = |command: &Command| command.guards.iter().any(is_false);
+    let dead = syntax::parse(content).commands.into_iter().filter(is_dead);
+    let dead: BTreeSet<usize> = dead.flat_map(|command| command.line..=command.last_line).collect();
+    let live: String =
+        content.split_inclusive('\n').zip(1..).filter(|(_, at)| !dead.contains(at)).map(|(line, _)| line).collect();
     REQUIRED
-        .captures_iter(content)
+        .captures_iter(&live)
         .map(|found| text::resolve("", &format!("{}{}", if found[1].is_empty() { "" } else { "/usr" }, &found[2])))
         .collect()
 }

@@ -135,11 +135,15 @@ fn binary(input: &Input<'_>, package: &Package, source_section: &str) -> Stanza 
     let shared = Vec::from_iter(
         (recipe.layout.private && package.role.is_library()).then(|| format!("{}-private-libraries", recipe.name)),
     );
-    let taken_over: Vec<String> =
-        input.takeovers_by(&name).map(|takeover| format!("{} (<< {})", takeover.from, takeover.since)).collect();
     let is_in_it = |path: &str| package.files.iter().any(|file| text::beyond(path, &file.path).is_some());
     let rivals = recipe.rivals.iter().filter(|(path, rival)| **rival != name && is_in_it(path)).map(|(_, rival)| rival);
-    let ousted = Vec::from_iter(rivals.chain(&shared).cloned().collect::<BTreeSet<_>>());
+    // Where this source makes a package of the rival's name, only the distribution's earlier one has the files.
+    let is_sibling = |rival: &&String| plan.packages.iter().any(|other| package_name(plan, &other.role) == **rival);
+    let (siblings, rivals): (BTreeSet<_>, BTreeSet<_>) = BTreeSet::from_iter(rivals).into_iter().partition(is_sibling);
+    let mut versions: BTreeMap<&str, &str> = siblings.iter().map(|it| (it.as_str(), "${source:Version}")).collect();
+    versions.extend(input.takeovers_by(&name).map(|takeover| (takeover.from.as_str(), takeover.since.as_str())));
+    let taken_over = Vec::from_iter(versions.iter().map(|(from, since)| format!("{from} (<< {since})")));
+    let ousted = Vec::from_iter(rivals.into_iter().chain(&shared).cloned().collect::<BTreeSet<_>>());
     stanza.relations("Provides", &shared).relations("Conflicts", &ousted);
     stanza.relations("Breaks", &taken_over).relations("Replaces", &[taken_over, ousted].concat());
     let description = text::wrap_paragraphs(&package.description, 76).join("\n");

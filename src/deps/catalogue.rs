@@ -7,6 +7,7 @@ use regex::Regex;
 
 use crate::apt::{Apt, DIGEST};
 use crate::files::{self, Content, MIB};
+use crate::inventory::Inventory;
 use crate::profile::Sought;
 use crate::text;
 
@@ -14,6 +15,8 @@ use crate::text;
 const SIZE_LIMIT: u64 = 24 * MIB;
 /// A shorter name is too often the start of an unrelated one.
 const SHORTEST_START: usize = 4;
+/// More than the binary packages of all but the largest sources.
+const NAMESAKES: usize = 40;
 
 pub struct Listed<'a> {
     pub name: &'a str,
@@ -49,6 +52,20 @@ impl<'a> Listed<'a> {
         let [name, version, source, stem, source_stem, home_stem] =
             line.split(' ').collect::<Vec<_>>().try_into().ok()?;
         Some(Self { name, version, source, stem, source_stem, home_stem })
+    }
+
+    /// Its files as lines of the archive's index of files, from the package itself.
+    pub fn contents(&self, apt: &Apt) -> Result<Vec<u8>> {
+        let kept = apt.path(&format!("contents/{}", files::fingerprint([self.name, self.version])));
+        if !kept.exists() {
+            let downloads = apt.download(&["download", "--", self.name])?;
+            let paths: Vec<_> =
+                files::names(downloads.path())?.iter().map(|name| downloads.path().join(name)).collect();
+            let entries = Inventory::of_packages(&paths)?.entries;
+            let lines: String = entries.keys().map(|path| format!("{} any/{}\n", &path[1..], self.name)).collect();
+            files::write(&kept, &Content::plain(lines))?;
+        }
+        Ok(Content::read(&kept)?.bytes)
     }
 
     /// How like its name is to one of the stems, the best first, if at all. `sources` have a package of that very name.
@@ -96,6 +113,23 @@ impl Catalogue {
 
     pub fn get(&self, name: &str) -> Result<Option<Listed<'_>>> {
         Ok(self.holding(&[name])?.into_iter().find(|package| package.name == name))
+    }
+
+    /// The packages that have one of the names, or whose source or homepage has, the closest first.
+    pub fn namesakes(&self, names: &[&str]) -> Result<Vec<Listed<'_>>> {
+        let stems: Vec<String> = names.iter().map(|name| stem(name)).filter(|stem| !stem.is_empty()).collect();
+        if stems.is_empty() {
+            return Ok(Vec::new());
+        }
+        let words: Vec<String> = stems.iter().map(|stem| format!(" {stem}")).collect();
+        let mut found = self.holding(&Vec::from_iter(words.iter().map(String::as_str)))?;
+        found.retain(|package| {
+            let is_alike = |stem: &String| [package.stem, package.source_stem, package.home_stem].contains(&&**stem);
+            stems.iter().any(is_alike) && !package.name.ends_with("-dbg")
+        });
+        found.sort_by_key(|package| !names.contains(&package.source));
+        found.truncate(NAMESAKES);
+        Ok(found)
     }
 
     /// The packages of other sources than `project` that may have a file of that name, the likeliest first.

@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod lookups;
+pub mod namesakes;
 mod providers;
 mod reached;
 

@@ -12,7 +12,6 @@ use crate::apt::Apt;
 use crate::cache::{self, Context};
 use crate::distro::Target;
 use crate::files::{self, Content};
-use crate::inventory::Inventory;
 use crate::profile::Sought;
 use crate::{archive, mirror, process};
 
@@ -153,19 +152,8 @@ impl<'a> Providers<'a> {
         Ok(self.catalogue.get_or_init(|| catalogue))
     }
 
-    /// A package's files as lines of the index, from the package itself.
     fn contents(&self, package: &Listed<'_>) -> Result<Vec<u8>> {
-        let apt = Apt::of_packages(self.context, &self.builder)?;
-        let kept = apt.path(&format!("contents/{}", files::fingerprint([package.name, package.version])));
-        if !kept.exists() {
-            let downloads = apt.download(&["download", "--", package.name])?;
-            let paths: Vec<_> =
-                files::names(downloads.path())?.iter().map(|name| downloads.path().join(name)).collect();
-            let entries = Inventory::of_packages(&paths)?.entries;
-            let lines: String = entries.keys().map(|path| format!("{} any/{}\n", &path[1..], package.name)).collect();
-            files::write(&kept, &Content::plain(lines))?;
-        }
-        Ok(Content::read(&kept)?.bytes)
+        package.contents(&Apt::of_packages(self.context, &self.builder)?)
     }
 
     /// Opens the packages whose names resemble what is sought, until one has it.

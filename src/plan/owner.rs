@@ -233,6 +233,9 @@ impl<'a> Rules<'a> {
         let is_in_licensing = is_under(path, &["/usr/share"])
             && !is_under(path, &["/usr/share/licenses"])
             && path.contains("/licensing/");
+        // In the package of a public library, they would keep two of its versions apart.
+        let is_module_of_scripts =
+            path.ends_with(".py") && !self.recipe.layout.private && is_under(path, &[&self.recipe.layout.libdir]);
         let (role, reason) = if path.ends_with(".la") {
             return (None, "libtool archives are not shipped");
         } else if self.has_headers
@@ -260,7 +263,7 @@ impl<'a> Rules<'a> {
             (Role::Tools, "program")
         } else if self.has_headers && self.core.is_library() && is_under(path, &self.sources) {
             (Role::Development, "sources to build against the project")
-        } else if !self.programs.is_empty() && is_under(path, &with_programs) {
+        } else if !self.programs.is_empty() && (is_under(path, &with_programs) || is_module_of_scripts) {
             (Role::Tools, "belongs with the programs")
         } else if self.core == Role::Tools && self.programs.is_empty() {
             (Role::Development, "the project has nothing to run")

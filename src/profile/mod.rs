@@ -192,6 +192,7 @@ pub enum Mend {
     IncludeDirectory,
     BuildFlags,
     Cpm,
+    Python3,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

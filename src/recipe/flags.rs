@@ -83,15 +83,15 @@ impl Edits {
     }
 
     /// These variables end each link line, where the linker keeps a library only for the files that use it.
-    pub(super) fn linking_defines(&self) -> Vec<Define> {
+    pub(super) fn linking_defines<'a>(&self, gpu_languages: impl Iterator<Item = &'a str>) -> Vec<Define> {
         let flag = |name: &String| match name.as_str() {
             // A library that calls nothing in it still has to depend on it.
             C_LIBRARY => "-Wl,--push-state,--no-as-needed,-lc,--pop-state".to_owned(),
             name => format!("-l{name}"),
         };
         let flags = Vec::from_iter(self.linked_libraries.iter().map(flag)).join(" ");
-        let variables = ["CMAKE_C_STANDARD_LIBRARIES", "CMAKE_CXX_STANDARD_LIBRARIES"].into_iter();
-        variables.filter(|_| !flags.is_empty()).map(|variable| Define::text(variable, &flags)).collect()
+        let languages = ["C", "CXX"].into_iter().chain(gpu_languages).filter(|_| !flags.is_empty());
+        languages.map(|language| Define::text(&format!("CMAKE_{language}_STANDARD_LIBRARIES"), &flags)).collect()
     }
 
     /// Why there are added flags.

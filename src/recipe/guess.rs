@@ -1,5 +1,7 @@
 //! The project's name, and values for its switches, for where the profile is silent.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
@@ -90,9 +92,15 @@ pub fn switches(recipe: &Recipe, upstream: &Upstream<'_>) -> Result<Vec<(Define,
     let (declared, listing) = (upstream.declared, upstream.listing);
     let guesses: Vec<Guess> = embedded::table("guesses.yaml")?;
     let names = regex::RegexSet::new(guesses.iter().map(|guess| format!("(?i){}", guess.name)))?;
-    // CMake and its modules read these whether or not upstream declares them.
+    let conditions = listing.commands("install").flat_map(|install| &install.command.guards);
+    let tested = conditions.map(|guard| guard.trim_matches(['$', '{', '}'])).filter(|name| {
+        let is_set = |set: &Statement| set.command.arguments.first().is_some_and(|variable| variable == name);
+        name.ends_with("_INSTALL") && text::is_plain(name, "_") && !listing.commands("set").any(is_set)
+    });
+    // CMake and its modules read the first two whether or not upstream declares them.
     let undeclared = [("BUILD_SHARED_LIBS", "OFF"), ("BUILD_TESTING", "ON")]
         .into_iter()
+        .chain(BTreeSet::from_iter(tested).into_iter().map(|name| (name, "OFF")))
         .filter(|(name, _)| !declared.contains_key(*name));
     let all = declared
         .values()

@@ -222,10 +222,12 @@ fn compiles_nothing(listing: &Listing) -> bool {
 fn public_headers(tree: &Tree, listing: &Listing, project: &str, top: &str) -> Result<String> {
     let homes = homes(listing, project, top);
     let is_for_headers = |home: &&str| {
-        text::base_name(home.trim_end_matches('/')) == "include"
+        ["inc", "include"].contains(&text::base_name(home.trim_end_matches('/')))
             && tree.has_directory(&text::resolve_in_tree(top, home))
     };
-    if let Some(home) = [INCLUDE].into_iter().chain(homes.iter().map(String::as_str)).find(is_for_headers) {
+    if let Some(home) =
+        [INCLUDE].into_iter().chain(homes.iter().map(String::as_str)).chain(["inc/"]).find(is_for_headers)
+    {
         let linked = linked_homes(listing, project, top);
         let all = [home].into_iter().chain(linked.iter().map(String::as_str).filter(is_for_headers));
         return Ok(home_rules(tree, project, top, &all.collect()));

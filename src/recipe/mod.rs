@@ -162,7 +162,7 @@ pub struct Recipe {
     pub development_needs: BTreeSet<String>,
     pub unloaded: BTreeSet<Unloaded>,
     vital_switches: BTreeSet<(String, bool)>,
-    /// The paths that a package of the clean root has too, each with that package.
+    /// The paths that a package of the distribution has too, each with that package.
     pub rivals: BTreeMap<String, String>,
     /// What the Python modules import from other projects, with the target's packages for each.
     pub python_needs: BTreeMap<String, (Strength, Vec<String>)>,
@@ -371,7 +371,10 @@ impl Recipe {
     /// The variables that are set whichever features are on.
     pub fn defines(&self) -> Vec<Define> {
         let guessed = self.guessed.iter().map(|(define, _)| define);
-        let for_edits = self.profile.edit.linking_defines().into_iter().chain(self.default_include_directory());
+        // CMake's languages have the toolchains' titles.
+        let linking = self.profile.edit.linking_defines(self.gpus().map(|gpu| gpu.toolchain.title.as_str()));
+        let linking = linking.into_iter().filter(|define| !self.is_chosen(define.variable()));
+        let for_edits = linking.chain(self.default_include_directory());
         self.layout.defines().into_iter().chain(for_edits).chain(guessed.chain(&self.options).cloned()).collect()
     }
 

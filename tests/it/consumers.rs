@@ -142,3 +142,52 @@ fn a_header_that_gpack_installs_brings_its_parts() {
         "tongs/jaw/left.h tongs/tongs.h tongs/tongs_types.h"
     );
 }
+
+#[test]
+fn the_distributions_own_packages_of_the_project_give_way() {
+    let desk = tongs(
+        "install(TARGETS tongs)\ninstall(FILES include/tongs.h TYPE INCLUDE RENAME lz4.h)\n\
+         install(PROGRAMS run TYPE BIN RENAME lz4)\ninstall(FILES README DESTINATION share/man/man1 RENAME lz4.1)",
+    );
+    desk.write("tongs-1.0/run", "#!/bin/sh\n");
+    desk.write("lz4.yaml", "name: lz4\n");
+    desk.gpack("emit lz4.yaml --source tongs-1.0 --out out").exits(0);
+    let control = desk.read("out/debian/control");
+    assert!(control.contains("Conflicts:\n liblz4-dev,\nReplaces:\n liblz4-dev,\n"), "{control}");
+    assert!(control.contains("Conflicts:\n lz4,\nReplaces:\n lz4,\n"), "{control}");
+
+    // The header moves between two packages that both sources make.
+    desk.append("tongs-1.0/CMakeLists.txt", "set_target_properties(tongs PROPERTIES OUTPUT_NAME lz4)\n");
+    desk.append("tongs-1.0/CMakeLists.txt", "install(FILES include/tongs.h TYPE INCLUDE)\n");
+    desk.append("lz4.yaml", "place: {lz4.h: tools}\n");
+    desk.gpack("emit lz4.yaml --source tongs-1.0 --out moved").exits(0);
+    let control = desk.read("moved/debian/control");
+    assert!(control.contains("Conflicts:\n lz4,\nBreaks:\n liblz4-dev (<< ${source:Version}),\n"), "{control}");
+}
+
+#[test]
+fn a_header_for_a_feature_that_is_off_brings_no_dependency() {
+    let desk = tongs(&format!("find_package(MPI)\n{INSTALL}\ninstall(FILES tongs-mpi.h TYPE INCLUDE)"));
+    desk.write("tongs-1.0/tongs-mpi.h", "#include <mpi.h>\n");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    assert!(!desk.read("out/debian/control").contains("mpi"));
+}
+
+#[test]
+fn an_old_project_builds_with_python3_openmp_and_a_package_file_with_dead_branches() {
+    let desk = tongs(&format!(
+        "add_custom_command(OUTPUT made.cpp COMMAND python -c \"open('made.cpp', 'w')\" VERBATIM)\n\
+         target_sources(tongs PRIVATE made.cpp)\nif(${{TONGS_INSTALL}})\n{INSTALL}\n\
+         install(FILES tongsConfig.cmake DESTINATION ${{CMAKE_INSTALL_LIBDIR}}/cmake/tongs)\nendif()"
+    ));
+    desk.write(
+        "tongs-1.0/tongsConfig.cmake",
+        "if(OFF)\n  set_and_check(PYTHON \"/usr/share/tongs/python\")\nendif()\n\
+         if (NOT \"\" STREQUAL \"\")\n  set_and_check(OCTAVE \"/usr/share/tongs/octave\")\nendif()\n",
+    );
+    desk.append("tongs-1.0/tongs.cpp", "#include <omp.h>\nint hands() { return omp_get_max_threads(); }\n");
+    let built =
+        desk.gpack("build tongs-1.0 --no-lint --out out --format json").exits(0).says("libgomp is linked").json();
+    assert_eq!(built["findings"], json!([]));
+    assert_eq!(desk.read("out/debian/patches/series"), "gpack-python3.patch\n");
+}

@@ -416,3 +416,11 @@ fn tests_that_fail_only_while_generating_are_left_out() {
     desk.write("tongs-1.0/test/grip.cpp", "\n");
     desk.gpack("plan tongs-1.0").exits(0).says("test is left out of the build");
 }
+
+#[test]
+fn the_package_for_an_absent_copy_goes_with_the_part_that_needed_it() {
+    let desk = tongs(&format!("option(TONGS_CLI \"\" ON)\nif(TONGS_CLI)\nadd_subdirectory(cli)\nendif()\n{INSTALL}"));
+    desk.write("tongs-1.0/cli/CMakeLists.txt", "add_subdirectory(nlohmann_json)\nadd_subdirectory(iron-ore)\n");
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("chose -DTONGS_CLI=OFF");
+    assert!(!desk.read("out/debian/control").contains("nlohmann"));
+}

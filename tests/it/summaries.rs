@@ -84,3 +84,10 @@ fn a_description_speaks_of_no_repository_licence_or_list() {
     );
     desk.gpack("init tongs-1.0").exits(0).says("description: >-\n  This project provides a grip on hot numbers.\n");
 }
+
+#[test]
+fn a_readme_that_only_points_elsewhere_gives_a_plain_text_and_a_note() {
+    let desk = crate::mending::tongs(crate::mending::INSTALL);
+    desk.write("tongs-1.0/README", "Welcome to our page! The web site is at: https://example.org/tongs\n");
+    desk.gpack("init tongs-1.0").exits(0).says("summary: Software of the tongs project\n").says("no sentence on what");
+}

@@ -213,3 +213,28 @@ fn a_trial_sees_the_hosts_driver_and_none_of_its_other_libraries() {
     let seen = crate::support::run(sandbox.args(["sh", "-c", "cd $LD_LIBRARY_PATH; ls; cat *"])).exits(0).out;
     assert_eq!(seen, "libcuda.so.1\ndriver\n");
 }
+
+#[test]
+fn cuda_stays_on_where_a_target_has_no_other_sources() {
+    let desk = plain_gpu_desk();
+    desk.write("tongs-1.0/heat.cu", "int main() {}\n");
+    desk.append(
+        "tongs-1.0/CMakeLists.txt",
+        "option(USE_CUDA \"\" ON)\nadd_executable(heat heat.cu)\nif(USE_CUDA AND DEFINED ENV{HAS_CUDA})\n\
+         set_source_files_properties(heat.cu PROPERTIES LANGUAGE CXX)\nendif()\n",
+    );
+    desk.gpack("plan tongs-1.0").exits(0).says("added the CUDA toolchain");
+}
+
+#[test]
+fn a_list_of_architectures_stays_one_property() {
+    let desk = plain_gpu_desk();
+    desk.sh("sed -i \"1s/sm_86/'sm_80 sm_86 sm_90'/g\" .config/gpack/profiles/toolchains.yaml");
+    desk.append(
+        "tongs-1.0/CMakeLists.txt",
+        "set(CMAKE_MODULE_PATH ${CMAKE_SOURCE_DIR})\nfind_package(CUDAToolkit REQUIRED)\nset(GPUS 80 86 90)\n\
+         set_target_properties(tongs PROPERTIES FOLDER hot\n  CUDA_ARCHITECTURES ${GPUS})\n",
+    );
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    assert!(desk.read("out/debian/patches/gpack-quotes.patch").contains("+  CUDA_ARCHITECTURES \"${GPUS}\")"));
+}

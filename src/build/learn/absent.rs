@@ -10,7 +10,7 @@ use regex::Regex;
 use super::bare::Commands;
 use super::{Attempt, Learner};
 use crate::cmake::listing::{Place, dispensable};
-use crate::deps::Reached;
+use crate::deps::{Lookup, Reached};
 use crate::profile::Sought;
 use crate::recipe::copies::CHECKOUT;
 use crate::recipe::{Define, Recipe, edits};
@@ -143,7 +143,12 @@ impl Learner<'_> {
             given => text::base_name(given),
         };
         let is_for_tests = dispensable(name).is_some() && !recipe.asks_for("TEST");
+        let earlier = recipe.dependencies.len();
         let command = if is_for_tests { Some(String::new()) } else { self.system_copy(recipe, name)? };
+        if command.as_ref().is_some_and(|command| command.starts_with("find_package")) {
+            let search = Lookup { place: place.clone(), ..Reached::unmet(Sought::Package, name).lookup };
+            self.supplier.put_down_to(&search, &recipe.dependencies[earlier..]);
+        }
         Ok(command.is_some_and(|command| recipe.replace_subdirectory(&directory, &command)))
     }
 }

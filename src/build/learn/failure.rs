@@ -89,15 +89,6 @@ fn own_switches(recipe: &Recipe, told: &str) -> Option<String> {
     (!named.is_empty()).then(|| format!("gpack has chosen {named}; your own -D takes precedence"))
 }
 
-/// Leaves the switches for CUDA as upstream has them, if an error speaks of it. Returns whether gpack had set any.
-fn allow_cuda(recipe: &mut Recipe, error: &str) -> bool {
-    let is_needed = words(error).any(|word| word == "CUDA") && !recipe.unwished.contains("cuda");
-    let is_for_it = |(define, _): &mut (Define, String)| {
-        is_needed && *define == Define::switch(&define.name, false) && define.name.ends_with("_CUDA")
-    };
-    recipe.guessed.extract_if(.., is_for_it).count() > 0
-}
-
 impl Learner<'_> {
     /// Adds to the error of the last configure what gpack could not supply, or has set itself.
     pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
@@ -170,7 +161,7 @@ impl Learner<'_> {
             || pointers::at_packages(recipe, attempt, error)
             || pointers::at_target(recipe, attempt, error)
             || pointers::at_files(recipe, attempt, &culprits)
-            || (error.contains("if given arguments")
+            || (["if given arguments", "incorrect number of arguments"].iter().any(|sign| error.contains(sign))
                 && self.trial(recipe, ("quotes", error), |_, recipe| Ok(recipe.profile.mend.insert(Mend::Quotes)))?)
             || self.trial(recipe, ("module", error), |_, recipe| Ok(pointers::at_command(recipe, error)))?
             || self.replace_cpm(recipe, attempt, &places)?
@@ -224,7 +215,7 @@ impl Learner<'_> {
             || self.try_settings(recipe, attempt, error, &places)?
             || places.first().map_or(Ok(false), |place| self.replace_check(recipe, place))?
             || self.trial(recipe, ("tests", error), |_, recipe| Ok(recipe.do_without_tests(&places)))?
-            || self.trial(recipe, ("cuda", error), |_, recipe| Ok(allow_cuda(recipe, error)))?)
+            || self.trial(recipe, ("cuda", error), |learner, recipe| learner.allow_cuda(recipe, error))?)
     }
 
     /// Sets a variable for the project's own version that upstream's scripts would pass. Returns whether there is one.

@@ -175,9 +175,13 @@ impl<'a> Supplier<'a> {
         let earlier = recipe.dependencies.len();
         let is_supplied = self.just_supplied.contains(&key) || self.add_next(recipe, search)?;
         self.just_supplied.extend(is_supplied.then_some(key));
-        let added = recipe.dependencies[earlier..].iter();
-        self.origins.extend(added.map(|dependency| (dependency.packages.clone(), search.lookup.clone())));
+        self.put_down_to(&search.lookup, &recipe.dependencies[earlier..]);
         Ok(is_supplied)
+    }
+
+    /// Lets [`Self::withdraw`] take dependencies out again if their search is no longer made.
+    pub fn put_down_to(&mut self, lookup: &Lookup, added: &[Dependency]) {
+        self.origins.extend(added.iter().map(|dependency| (dependency.packages.clone(), lookup.clone())));
     }
 
     /// Takes out, once, what was added for a part of the project that has since been turned off. Returns whether there is any.

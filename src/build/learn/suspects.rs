@@ -5,11 +5,14 @@ use anyhow::Result;
 use super::Learner;
 use crate::deps::{Lookup, Reached};
 use crate::profile::Sought;
-use crate::recipe::Recipe;
+use crate::recipe::{Define, Recipe};
 use crate::text::{self, pattern};
 
 /// The versions of LLVM before the default that gpack's table has, the newest first.
 pub const OLDER_LLVMS: [&str; 2] = ["18", "17"];
+
+/// A target whose sources are all in a language that is off has none to be linked in.
+const LACKS_LANGUAGE: [&str; 2] = ["language CUDA was requested", "determine linker language"];
 
 /// The programs with which upstream's developers keep their sources tidy. No configure fails for want of one in silence.
 const FOR_TIDINESS: [&str; 9] = [
@@ -50,6 +53,21 @@ impl Learner<'_> {
         let of_empty =
             commands.filter(|command| command.arguments.first().is_some_and(|name| empty.contains(&&**name)));
         of_empty.filter_map(|command| command.guards.last().cloned()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Adds CUDA, with its switches as upstream has them, if an error shows that sources in that language cannot be done
+    /// without. Returns whether that is a change.
+    pub(super) fn allow_cuda(&mut self, recipe: &mut Recipe, error: &str) -> Result<bool> {
+        let is_needed = LACKS_LANGUAGE.iter().any(|sign| error.contains(sign))
+            && self.upstream.listing.arguments().any(|word| word.ends_with(".cu"));
+        if !is_needed || recipe.unwished.contains("cuda") {
+            return Ok(false);
+        }
+        let is_off = |(define, _): &mut (Define, String)| {
+            define.name.ends_with("_CUDA") && *define == Define::switch(&define.name, false)
+        };
+        let was_off = recipe.guessed.extract_if(.., is_off).count() > 0;
+        Ok(self.supplier.add_known(recipe, &Reached::unmet(Sought::Package, "CUDAToolkit").lookup)? || was_off)
     }
 
     /// Puts another LLVM in the place of the one that gpack has added. Returns whether the target has it.

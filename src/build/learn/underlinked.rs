@@ -22,6 +22,8 @@ use crate::text::{self, pattern};
 static DEFINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(.+):[0-9a-f]+ \w ([^\s@]+)"));
 /// A routine of BLAS or LAPACK: a letter for the type of number, and Fortran's underscore.
 static NUMERICAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[sdcz][a-z][a-z0-9]{2,5}_$"));
+/// The linker finds these in GCC's own directory.
+const WITH_COMPILER: [&str; 2] = ["atomic", "gomp"];
 /// RPM distributions have these under other names than the root that stands in for them.
 const NAMED_OTHERWISE: [&str; 2] = ["blas", "lapack"];
 
@@ -54,7 +56,8 @@ fn providers(symbols: &BTreeSet<&str>, target: &Target, compiled: &Compiled) -> 
     let name_of = |path: &str| split_soname(text::base_name(path)).0.to_owned();
     let can_be_linked = |path: &&str| {
         let name = name_of(path);
-        compiled.sandbox.has(&format!("{}/lib{name}.so", text::parent(path)))
+        (WITH_COMPILER.contains(&name.as_str())
+            || compiled.sandbox.has(&format!("{}/lib{name}.so", text::parent(path))))
             && text::is_plain(&name, "_.+-")
             && (target.format == Format::Deb || !NAMED_OTHERWISE.contains(&name.as_str()))
     };

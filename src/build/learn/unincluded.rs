@@ -11,7 +11,7 @@ use crate::text::pattern;
 pub const NOT_FOUND: &str = r"fatal error: '?([\w./+-]+)(?:: No such file|' file not found)";
 
 /// Each header, or how a message's groups spell it, and that message. The first match decides.
-const MESSAGES: [(&str, &str); 7] = [
+const MESSAGES: [(&str, &str); 8] = [
     ("$1", r"note: .*(?:is defined in header|include) .<([\w./]+)>."),
     // GCC gives no advice for the rest, and neither do Clang and nvcc.
     ("$1", r"error: .*std::(array|atomic|deque|list|map|optional|set|tuple|unordered_map|vector)<.*incomplete type"),
@@ -24,6 +24,7 @@ const MESSAGES: [(&str, &str); 7] = [
         r"error: (?:identifier )?.(?:std::)?u?int\w+_t. (?:has not been declared|does not name a type|in namespace .std. does not|is undefined)",
     ),
     ("stdint.h", r"error: unknown type name .u?int\w+_t."),
+    ("typeinfo", r"error: .type_info. in namespace .std. does not|error: must .#include <typeinfo>."),
     ("limits", r"error: .numeric_limits. (?:was not declared|is not a member of .std.)"),
     (
         "algorithm",
@@ -52,7 +53,7 @@ static NOT_IN_THRUST: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static ABSENT: LazyLock<Regex> = LazyLock::new(|| pattern(NOT_FOUND));
-static IN_MESSAGES: LazyLock<[(&str, Regex); 7]> =
+static IN_MESSAGES: LazyLock<[(&str, Regex); 8]> =
     LazyLock::new(|| MESSAGES.map(|(header, way)| (header, pattern(way))));
 static IN_THRUST: LazyLock<[(&str, Regex); 8]> = LazyLock::new(|| THRUST.map(|(header, way)| (header, pattern(way))));
 

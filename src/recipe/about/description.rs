@@ -6,12 +6,13 @@ use regex::Regex;
 
 use crate::text::pattern;
 
-static SENTENCE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"\. +\p{Lu}"));
+static SENTENCE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"[.!] +\p{Lu}"));
 /// A sentence that sends the reader elsewhere, or is about the release, its terms or its author.
 static HOUSEKEEPING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x)^(Check\ out|Click|Note|Please|Read|See|Visit|For\ (changes|details|further|more)|This\ is\ (release|version))\b
         | (^|\ )I('m|\ am|\ have)\  | \b(licensed|released|distributed)\ under\b | \b([Pp]re-?built\ binaries|releases?\ page|first\ step)\b
+        | ^Welcome\ .*!$ | \b([Dd]oc(s|umentation)|[Mm]anual|[Ww]eb\ ?site)\ (is|are|can\ be\ found)\ (at|available|hosted|on)\b
         | \ (above|below|here|in\ this\ (PR|issue))\.$",
     )
 });

@@ -65,7 +65,8 @@ fn own_repository(readme: &str, name: &str) -> Option<String> {
 pub fn read(profile: &Profile, upstream: &Upstream<'_>, reporter: &dyn Reporter) -> Result<About> {
     let name = upstream.name;
     let readme = readme::read(upstream.tree);
-    let paragraphs = readme::paragraphs(&readme);
+    let written = readme::paragraphs(&readme);
+    let paragraphs: Vec<String> = written.iter().filter_map(|paragraph| description::of(paragraph)).collect();
     let leading = || paragraphs.iter().take(LEADING_PARAGRAPHS);
     let defines_it = |paragraph: &&String| {
         DEFINITION.find(paragraph).is_some_and(|start| text::letters(start.as_str()).contains(&text::letters(name)))
@@ -76,7 +77,8 @@ pub fn read(profile: &Profile, upstream: &Upstream<'_>, reporter: &dyn Reporter)
     let (told, title) =
         (told_to_tools(upstream, "CPACK_PACKAGE_DESCRIPTION_SUMMARY", "Description:"), readme::title(&readme));
 
-    let any = paragraphs.iter().find(|text| text.contains(' '));
+    let plainest = written.iter().any(|text| text.contains(' ')).then(|| format!("Software of the {name} project"));
+    let any = paragraphs.iter().find(|text| text.contains(' ')).or(plainest.as_ref());
     let short = [stated.as_ref(), profile.summary.as_ref(), told.as_ref(), title.as_ref()];
     let description = [profile.description.as_ref(), definition, prose].into_iter().chain(short).flatten().next();
     if description.is_none() && any.is_some() {

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::description;
 use crate::files;
 use crate::text::{self, pattern};
 
@@ -65,7 +64,6 @@ pub fn paragraphs(readme: &str) -> Vec<String> {
         .filter(|paragraph| {
             !is_drawing(paragraph) && !BOILERPLATE.is_match(paragraph) && !AFFILIATION.is_match(paragraph)
         })
-        .filter_map(|paragraph| description::of(&paragraph))
         .collect()
 }
 

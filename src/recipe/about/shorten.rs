@@ -37,7 +37,7 @@ static SAVINGS: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
 /// What is only left out if that saves a whole phrase.
 static LAST_SAVINGS: LazyLock<[(Regex, &str); 2]> = LazyLock::new(|| {
     [
-        (format!(r"{BEFORE_ADJECTIVE}[a-z]{{5,}}(ional|istent|eous)\ (?<noun>\S+\ \S+)"), "$before$noun"),
+        (format!(r"{BEFORE_ADJECTIVE}[a-z]{{4,}}(ional|istent|eous)\ (?<noun>\S+\ \S+)"), "$before$noun"),
         (r"^library\ for\ (the\ )?(?<deed>\S+ion\ )".to_owned(), "$deed"),
     ]
     .map(|(long, short)| (pattern(&format!("(?x){long}")), short))

@@ -9,7 +9,7 @@ use crate::text::{self, pattern};
 
 static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?ix)^(.{1,60}?\ (is\ providing|aims\ to\ (be|provide)|is|are|offers|provides|represents|contains|includes|houses|hosts|implements|stands\ for\ [^,]+,)\ |welcome\ to\ |\S+\ [—–]\ )?
+        r"(?ix)^(.{1,60}?\ (is\ providing|aims\ to\ (be|provide)|is|are|offers|provides|represents|contains|includes|houses|hosts|implements|stands\ for\ [^,]+,)\ |welcome\ to\ |we\ (present|provide)\ |\S+\ [—–]\ )?
         ((an?|the)\ )?((repository|readme\ file|source\ code|sources?|code)(\ and\ [\w\ ]{1,20}?)?\ (for|of)\ (the\ )?)?",
     )
 });

@@ -1,21 +1,19 @@
 //! Patches that gpack writes itself, for what upstream's CMake fixes in place and has no switch for.
 
+mod needed;
+
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex::{Captures, Regex, bytes};
 
-use super::{
-    Recipe, Upstream, build_flags, cpm, destdir, examples, flags, guess, headers, install_rules, misplaced, rewrite,
-};
-use crate::cmake::fileapi::{Compilation, Configured, RUN_PATH_FLAG};
+pub use self::needed::needed;
+use super::{build_flags, cpm, destdir, flags, headers, install_rules, rewrite};
+use crate::cmake::fileapi::RUN_PATH_FLAG;
 use crate::cmake::listing::{Listing, Statement};
-use crate::installed::{Installed, Kind};
 use crate::patch::{Patch, Tree};
 use crate::profile::Mend;
-use crate::python;
 use crate::text::{self, pattern};
 
 /// `lib` as a destination, or as the value of a variable whose name suggests one.
@@ -53,6 +51,15 @@ static UNQUOTED_LIST: LazyLock<bytes::Regex> = LazyLock::new(|| {
     )
     .expect("a valid pattern")
 });
+/// Unquoted, a list's further items are taken for the names and values of other properties.
+static LIST_AS_PROPERTY: LazyLock<bytes::Regex> = LazyLock::new(|| {
+    bytes::Regex::new(
+        r"(?<before>\sPROPERTIES\s(?:[^()]*\s)?(?:CUDA|HIP)_ARCHITECTURES\s+)(?<list>\$\{\w+\})(?<after>[\s)])",
+    )
+    .expect("a valid pattern")
+});
+static BARE_PYTHON: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?<before>(COMMAND\s+"?|&& )python)(?<after>["\s])"#));
 /// nvcc's flag of the same name takes the kind of warning as its next word.
 static WERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)-Werror(?<after>[";>)\r]|$|[ \t]+(?:[^a-z\s]|$))"#));
 /// Other ways to make warnings fatal.
@@ -64,11 +71,8 @@ static VENDOR_LIBRARY: LazyLock<Regex> = LazyLock::new(|| {
         r"(?:/opt/rocm|/usr/local/cuda|\$(?:ENV)?\{\w*(?:ROCM|HIP|CUDA|VULKAN|OPENCL)\w*\}/lib)[\w/.-]*/lib(?<name>[\w+-]+)\.so\b",
     )
 });
-/// What such a path becomes below `/usr`, or if the variable is empty. Debian has no libraries there.
-static MISPLACED_LIBRARY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(/usr)?/lib(64)?/lib[\w+-]+\.so$"));
 static USE_LINK_PATH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?<property>INSTALL_RPATH_USE_LINK_PATH +)"?(?i:on|true|yes|1)\b"?"#));
-static FOREIGN_RUN_PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"-Wl,-rpath,(\S*:)?/usr/lib"));
 static OWN_PREFIX: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\W*(?i:set)\s*\(\s*CMAKE_INSTALL_PREFIX\s"));
 /// A destination that takes no heed of the prefix.
 static BESIDE_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
@@ -109,7 +113,7 @@ fn below_prefix(found: &Captures<'_>) -> String {
 }
 
 impl Mend {
-    pub const ALL: [Self; 20] = [
+    pub const ALL: [Self; 21] = [
         Self::LibraryDirectory,
         Self::PkgConfig,
         Self::NativeCode,
@@ -130,6 +134,7 @@ impl Mend {
         Self::IncludeDirectory,
         Self::BuildFlags,
         Self::Cpm,
+        Self::Python3,
     ];
 
     fn words(self) -> (&'static str, &'static str) {
@@ -145,7 +150,7 @@ impl Mend {
             Self::Prefix => ("prefix", "Install where CMAKE_INSTALL_PREFIX says"),
             Self::Headers => ("headers", "Install the library's public headers"),
             Self::Lto => ("lto", "Put machine code into the static libraries, and not the compiler's own form"),
-            Self::Quotes => ("quotes", "Let conditions cope with a list of several GPU architectures"),
+            Self::Quotes => ("quotes", "Let conditions and properties cope with a list of several GPU architectures"),
             Self::Analysers => ("analysers", "Compile without the static analysers of upstream's developers"),
             Self::SdkVariables => ("sdk-variables", "Take the GPU's SDK from /usr, whatever the environment says"),
             Self::HostCompiler => ("host-compiler", "Let nvcc use the host compiler that the toolkit supports"),
@@ -154,6 +159,7 @@ impl Mend {
             Self::IncludeDirectory => ("include-directory", "Keep the headers in CMAKE_INSTALL_INCLUDEDIR"),
             Self::BuildFlags => ("build-flags", "Add to the distribution's compiler and linker flags, and keep them"),
             Self::Cpm => ("cpm", "Do not load CPM.cmake, which downloads"),
+            Self::Python3 => ("python3", "Run Python by the name that every distribution has"),
         }
     }
 
@@ -203,6 +209,7 @@ impl Mend {
             Self::Analysers if command.starts_with("set") => ANALYSER.replace_all(written, "${before}UNUSED_$setting"),
             Self::HostCompiler if OWN_HOST_COMPILER.is_match(written) => rewrite::commented_out(written, "").into(),
             Self::HostCompiler => HOST_COMPILER_FLAG.replace_all(written, "$after"),
+            Self::Python3 => BARE_PYTHON.replace_all(written, "${before}3$after"),
             Self::LinkPaths => USE_LINK_PATH.replace_all(written, "${property}OFF"),
             Self::Prefix if OWN_PREFIX.is_match(written) => rewrite::commented_out(written, "").into(),
             Self::Prefix if command == "install" => BESIDE_PREFIX.replace_all(written, below_prefix),
@@ -224,7 +231,8 @@ impl Mend {
                 PKG_CONFIG_LIBDIR.replace_all(&edited, b"$before/@CMAKE_INSTALL_LIBDIR@$after").into_owned()
             })?,
             Self::Quotes => rewrite::files(tree, files(), |_, written| {
-                UNQUOTED_LIST.replace_all(written, b"$before\"$list\"$after").into_owned()
+                let quoted = b"$before\"$list\"$after";
+                LIST_AS_PROPERTY.replace_all(&UNQUOTED_LIST.replace_all(written, quoted), quoted).into_owned()
             })?,
             Self::SdkVariables => rewrite::files(tree, files(), |_, written| {
                 let answer = |found: &bytes::Captures<'_>| found.name("test").map_or("/usr", |_| "TRUE");
@@ -251,81 +259,4 @@ impl Mend {
         };
         rewrite::patch(self.name(), self.words().1, tree, rewritten)
     }
-}
-
-/// What a configured build shows the need for. `commands` are those that it would run, on the files that `inputs` lists.
-pub fn needed(
-    recipe: &Recipe,
-    upstream: &Upstream<'_>,
-    configured: &Configured,
-    commands: &str,
-    inputs: &str,
-) -> Result<Vec<Mend>> {
-    let (layout, examples) = (&recipe.layout, examples::among(configured, upstream.name));
-    let mut installed = configured.installed.clone();
-    // The packaging moves Python's modules from wherever they are.
-    installed.retain(|file| !python::is_module(&file.path));
-    let is_misfiled = |(path, source): &(String, PathBuf)| {
-        let names_libdir = |written: String| written.contains(text::base_name(&layout.libdir));
-        path.starts_with("/usr/share/pkgconfig/") && text::read_unless_link(source).is_some_and(names_libdir)
-    };
-    let has_wrong_template = installed.iter().any(|file| file.path.ends_with(".pc"))
-        && Mend::PkgConfig.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
-    let lacks_headers = installed.iter().any(|file| file.kind == Kind::LinkerName || file.path.ends_with(".a"))
-        && !installed.iter().any(|file| file.path.contains("/include"))
-        && Mend::Headers.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
-    let has_fixed_include_directory = recipe.has_own_include_directory()
-        && installed.iter().any(misplaced::is_description)
-        && (headers::is_variable_read(upstream.listing) || !headers::crowding(configured).is_empty())
-        && Mend::IncludeDirectory.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
-    let lacks_products = configured.compilations.is_empty()
-        && configured.installed.iter().all(|file| {
-            file.kind == Kind::Other && !misplaced::is_for_building(file) && !python::is_module(&file.path)
-        })
-        && upstream
-            .listing
-            .products()
-            .any(|product| install_rules::is_namesake(&product.command.arguments[0], upstream.name));
-    let is_astray = |file: &Installed| {
-        let is_for_linker = matches!(file.kind, Kind::Library { .. } | Kind::Plugin | Kind::Compiled)
-            || ["/cmake/", "/pkgconfig/"].iter().any(|directory| file.path.contains(directory));
-        let is_in_lib = ["/usr/lib/", "/usr/lib32/", "/usr/lib64/"].iter().any(|top| file.path.starts_with(top));
-        is_for_linker && is_in_lib && text::below(&file.path, &layout.library_directory()).is_none()
-    };
-    let is_beside_prefix = |file: &Installed| {
-        file.path.starts_with("/usr/local/") || !["/usr/", "/etc/"].iter().any(|top| file.path.starts_with(top))
-    };
-    // Packaging strips the rest, and leaves a library with nothing in it.
-    let lacks_machine_code = |made: &Compilation| {
-        let is_fat = made.flags.contains("-ffat-lto-objects") && !made.flags.contains("-fno-fat-lto-objects");
-        made.path.ends_with(".a") && !is_fat && made.flags.iter().any(|flag| LTO_FLAG.is_match(flag))
-    };
-    // CMake looks for a package in the directories whose names start with its own.
-    let project = guess::project_argument(upstream.listing, None).unwrap_or_default().to_lowercase();
-    let is_as_on_windows = |file: &Installed| {
-        let path = file.path.to_lowercase();
-        let package = path.strip_circumfix("/usr/cmake/", "config.cmake");
-        package.is_some_and(|package| project.starts_with(package.trim_end_matches('-')))
-    };
-    let is_needed = |mend: &Mend| match mend {
-        Mend::LibraryDirectory => installed.iter().any(is_astray) || configured.origins.iter().any(is_misfiled),
-        Mend::RunPaths => configured.has_run_path_flags && !layout.needs_run_paths(&configured.installed),
-        Mend::LinkPaths => layout.needs_run_paths(&configured.installed) && FOREIGN_RUN_PATH.is_match(commands),
-        Mend::Prefix => configured.prefix != "/usr" || installed.iter().any(is_beside_prefix),
-        Mend::Lto => configured.compilations.iter().any(lacks_machine_code),
-        Mend::Headers => lacks_headers,
-        Mend::IncludeDirectory => has_fixed_include_directory,
-        // A failed configure shows these, or the root or the trace does.
-        Mend::Quotes | Mend::SdkVariables | Mend::HostCompiler | Mend::Destdir | Mend::BuildFlags | Mend::Cpm => false,
-        Mend::CmakeDirectory => installed.iter().any(is_as_on_windows),
-        Mend::Analysers => commands.contains("__run_co_compile"),
-        Mend::PkgConfig => has_wrong_template,
-        Mend::InstallRules => configured.installed.iter().all(|file| examples.contains(&file.path)) || lacks_products,
-        Mend::NativeCode => flags::NATIVE.iter().any(|flag| commands.contains(flag)),
-        Mend::Werror => WERROR.is_match(commands) || FATAL_WARNINGS.is_match(commands),
-        Mend::VendorPaths => {
-            guess::VENDOR_PREFIXES.iter().any(|prefix| commands.contains(prefix)) || MISPLACED_LIBRARY.is_match(inputs)
-        }
-    };
-    Ok(Mend::ALL.into_iter().filter(is_needed).collect())
 }
