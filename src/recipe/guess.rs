@@ -53,13 +53,8 @@ pub(super) fn project_argument(listing: &Listing, keyword: Option<&str>) -> Opti
 /// The source package's name. `label` is what the source was called where it came from.
 pub fn project_name(profile: &Profile, listing: &Listing, label: Option<&str>) -> Result<String> {
     let guessed = || {
-        Some(
-            label
-                .map(str::to_owned)
-                .or_else(|| project_argument(listing, None))?
-                .to_lowercase()
-                .replace(['_', ' '], "-"),
-        )
+        let name = label.map(str::to_owned).or_else(|| project_argument(listing, None))?;
+        Some(name.to_lowercase().replace(['_', ' ', '|', ':', '/'], "-"))
     };
     let name = profile
         .name

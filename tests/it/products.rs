@@ -424,3 +424,12 @@ fn the_package_for_an_absent_copy_goes_with_the_part_that_needed_it() {
     desk.gpack("emit tongs-1.0 --out out").exits(0).says("chose -DTONGS_CLI=OFF");
     assert!(!desk.read("out/debian/control").contains("nlohmann"));
 }
+
+#[test]
+fn the_standard_directories_are_defined_where_upstream_takes_them_for_granted() {
+    for destination in ["${CMAKE_INSTALL_INCLUDEDIR}", "${CMAKE_INSTALL_INCLUDEDIR}/tongs"] {
+        let desk = tongs(&format!("install(TARGETS tongs)\ninstall(FILES include/tongs.h DESTINATION {destination})"));
+        desk.replace("tongs-1.0/CMakeLists.txt", "include(GNUInstallDirs)", "");
+        assert!(planned_files(&desk).contains("/usr/include/tongs"));
+    }
+}

@@ -160,6 +160,8 @@ impl Learner<'_> {
             || pointers::at_module(recipe, attempt, words(error))
             || pointers::at_packages(recipe, attempt, error)
             || pointers::at_target(recipe, attempt, error)
+            || (error.contains("DESTINATION")
+                && pointers::at_install_directories(recipe, attempt, self.upstream.listing))
             || pointers::at_files(recipe, attempt, &culprits)
             || (["if given arguments", "incorrect number of arguments"].iter().any(|sign| error.contains(sign))
                 && self.trial(recipe, ("quotes", error), |_, recipe| Ok(recipe.profile.mend.insert(Mend::Quotes)))?)

@@ -205,6 +205,7 @@ impl<'a> Learner<'a> {
         self.keep_internal_libraries_static(recipe, configured);
         self.replace_copied_libraries(recipe, configured)?;
         pointers::at_prefixes(recipe, attempt, self.upstream.listing, &commands.inputs);
+        pointers::at_install_directories(recipe, attempt, self.upstream.listing);
         pointers::at_shared_targets(recipe, attempt, &commands.linked_by_name());
         absent::alias_targets(recipe, attempt, &commands);
         recipe.drop_old_gpus(&of_nvcc);

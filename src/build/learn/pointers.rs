@@ -10,6 +10,9 @@ use crate::profile::Sought;
 use crate::recipe::{Define, Recipe, Value, edits};
 use crate::text;
 
+const INSTALL_MODULE: &str = "GNUInstallDirs";
+const INSTALL_DIRECTORIES: [&str; 4] =
+    ["CMAKE_INSTALL_BINDIR", "CMAKE_INSTALL_DATADIR", "CMAKE_INSTALL_INCLUDEDIR", "CMAKE_INSTALL_MANDIR"];
 /// Commands of CMake's own modules that a bundled project often loads for its host, each with its module.
 const MODULES: [(&str, &str); 9] = [
     ("check_c_compiler_flag", "CheckCCompilerFlag"),
@@ -49,6 +52,22 @@ pub fn at_command(recipe: &mut Recipe, error: &str) -> bool {
     let found = MODULES.iter().find(|(command, _)| error.contains(&format!("unknown cmake command \"{command}")));
     let reason = "upstream uses a command of that module without loading it";
     found.is_some_and(|(_, module)| point(recipe, "CMAKE_PROJECT_INCLUDE", Value::Text((*module).to_owned()), reason))
+}
+
+/// Loads GNUInstallDirs for upstream, whose install rules may have had its variables from a copy that is now gone.
+pub fn at_install_directories(recipe: &mut Recipe, attempt: &Attempt, listing: &Listing) -> bool {
+    let names = |command: &str, word: &str| {
+        listing.commands(command).any(|it| it.command.arguments.first().is_some_and(|first| first == word))
+    };
+    let is_lacking = |variable: &&str| {
+        let read = format!("${{{variable}}}");
+        let mut words = listing.commands("install").flat_map(|install| &install.command.arguments);
+        !attempt.cache.contains_key(*variable) && words.any(|word| word.contains(&read)) && !names("set", variable)
+    };
+    let reason = "upstream uses the variables of that module without loading it";
+    !names("include", INSTALL_MODULE)
+        && INSTALL_DIRECTORIES.iter().any(is_lacking)
+        && point(recipe, "CMAKE_PROJECT_INCLUDE", Value::Text(INSTALL_MODULE.to_owned()), reason)
 }
 
 /// A package's targets are known only in the directory that has looked for it, unlike those of a bundled copy.
