@@ -104,6 +104,9 @@ pub fn switches(recipe: &Recipe, upstream: &Upstream<'_>) -> Result<Vec<(Define,
     let guess = |(name, default): (&str, &str)| {
         let guess = &guesses[names.matches(name).iter().next()?];
         let value = guess.value.as_ref().filter(|value| truth(value) != truth(default) && !recipe.is_chosen(name))?;
+        if truth(default) == Some(true) && !recipe.may_flip(name, true) {
+            return None;
+        }
         Some((Define::text(name, value), guess.reason.clone()))
     };
     let is_vendor_prefix = |option: &&CmakeOption| {

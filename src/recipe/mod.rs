@@ -2,7 +2,7 @@
 
 pub mod about;
 pub mod architectures;
-pub mod build_flags;
+mod build_flags;
 pub mod copies;
 pub mod cpm;
 mod define;

@@ -68,4 +68,6 @@ fn the_projects_library_is_not_switched_off_to_avoid_a_download() {
     let start = format!("option(TONGS_CPU \"\" ON)\nif(TONGS_CPU)\n{}add_library", fetch("iron-ore", "smith/iron-ore"));
     desk.replace("tongs-1.0/CMakeLists.txt", "add_library", &start);
     desk.gpack("plan tongs-1.0").exits(1).says("downloads https://example.org/smith/iron-ore.git");
+    desk.sh("sed -i 's/TONGS_CPU/BUILD_CUDA/; /MakeAvailable/d' tongs-1.0/CMakeLists.txt");
+    desk.gpack("plan tongs-1.0").exits(0).says("libtongs1");
 }

@@ -69,3 +69,14 @@ fn a_series_whose_cmake_is_too_old_is_refused() {
     desk.replace("bell-rt-1.0/CMakeLists.txt", "VERSION 3.2", "VERSION 3.25...4.0");
     desk.gpack("plan bell-rt-1.0 --distro ubuntu:jammy").exits(2).says("CMakeLists.txt:1 needs CMake 3.25");
 }
+
+#[test]
+fn a_build_forgets_the_unforeseen_files_that_upstream_no_longer_installs() {
+    let late = "install(CODE [[file(WRITE $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/late/table.txt \"\")]])";
+    let desk = crate::mending::tongs(&format!("{}\n{late}", crate::mending::INSTALL));
+    desk.gpack("build tongs-1.0 --no-lint --out out").exits(0).says("tongs-common");
+    desk.replace("tongs-1.0/CMakeLists.txt", late, "");
+    desk.gpack("build tongs-1.0 --no-lint --out out").exits(0);
+    assert!(!desk.read("out/debian/gpack.json").contains("table.txt"));
+    assert!(!desk.read("out/debian/rules").contains("late"));
+}

@@ -22,3 +22,20 @@ fn format_1_of_the_record_the_profile_and_the_abi_baseline_opens() {
         .exits(1)
         .says("no longer has kiln_gone");
 }
+
+#[test]
+fn what_a_build_has_installed_unforeseen_opens() {
+    let stored = serde_json::json!({
+        "forecast": "0123",
+        "files": {
+            "/usr/bin/a": "program", "/usr/bin/b": {"script": {"interpreter": "sh", "is-through-env": true}},
+            "/usr/lib/a.a": "compiled", "/usr/lib/a.hsaco": "device-code", "/usr/lib/a.so": "linker-name",
+            "/usr/lib/a.so.1": {"library": {"soname": "a.so.1"}}, "/usr/lib/b.so": "plugin",
+            "/usr/lib/c.so": {"plugin-link": {"soname": "a.so.1"}},
+            "/usr/share/a": "directory", "/usr/share/b": "other", "/usr/share/c": null,
+        },
+        "moves": {"/usr/data": "/usr/share/kiln"},
+    });
+    let opened: gpack::plan::Unforeseen = serde_json::from_value(stored.clone()).unwrap();
+    assert_eq!(serde_json::to_value(opened).unwrap(), stored);
+}

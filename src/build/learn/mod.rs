@@ -33,7 +33,7 @@ use crate::cmake::trace::Call;
 use crate::deps::{self, Lookup, Reached};
 use crate::distro::Target;
 use crate::profile::{Mend, Sought};
-use crate::recipe::{Define, Recipe, Upstream, build_flags, destdir, guess, mend, optional};
+use crate::recipe::{Define, Recipe, Upstream, destdir, guess, mend, optional};
 use crate::root::Sandbox;
 use crate::{python, text};
 
@@ -183,13 +183,10 @@ impl<'a> Learner<'a> {
         let of_nvcc = commands.of_nvcc(&attempt.sandbox);
         let before = (recipe.profile.mend.clone(), recipe.profile.edit.clone(), recipe.defines());
         recipe.make_room_for_headers(configured);
-        let needed = mend::needed(recipe, self.upstream, configured, &commands.text, &commands.inputs)?;
+        let needed = mend::needed(recipe, self.upstream, configured, &attempt.cache, &commands.text, &commands.inputs)?;
         recipe.profile.mend.extend(needed);
         if bare::names_unfit_host_compiler(&of_nvcc, &attempt.sandbox) {
             recipe.profile.mend.insert(Mend::HostCompiler);
-        }
-        if build_flags::are_dropped(&commands.text, &attempt.cache) {
-            recipe.profile.mend.insert(Mend::BuildFlags);
         }
         let mut codes =
             attempt.calls.iter().filter(|call| call.name == "install").filter_map(|call| call.after("CODE"));

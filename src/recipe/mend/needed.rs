@@ -1,6 +1,6 @@
 //! Tells from a configured build which of gpack's own patches it needs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
@@ -13,7 +13,7 @@ use crate::installed::{Installed, Kind};
 use crate::patch::Tree;
 use crate::profile::Mend;
 use crate::python;
-use crate::recipe::{Recipe, Upstream, examples, flags, guess, headers, install_rules, misplaced};
+use crate::recipe::{Recipe, Upstream, build_flags, examples, flags, guess, headers, install_rules, misplaced};
 use crate::text::{self, pattern};
 
 /// What the path of a vendor's library becomes below `/usr`, or if the variable is empty. Debian has no libraries there.
@@ -32,6 +32,7 @@ pub fn needed(
     recipe: &Recipe,
     upstream: &Upstream<'_>,
     configured: &Configured,
+    cache: &BTreeMap<String, String>,
     commands: &str,
     inputs: &str,
 ) -> Result<Vec<Mend>> {
@@ -43,15 +44,16 @@ pub fn needed(
         let names_libdir = |written: String| written.contains(text::base_name(&layout.libdir));
         path.starts_with("/usr/share/pkgconfig/") && text::read_unless_link(source).is_some_and(names_libdir)
     };
-    let has_wrong_template = installed.iter().any(|file| file.path.ends_with(".pc"))
-        && Mend::PkgConfig.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
+    let would_change = |mend: Mend| mend.patch(&Tree::new(upstream.tree), upstream.listing).map(|it| it.is_some());
+    let lacks_build_flags = build_flags::are_dropped(commands, cache) && would_change(Mend::BuildFlags)?;
+    let has_wrong_template = installed.iter().any(|file| file.path.ends_with(".pc")) && would_change(Mend::PkgConfig)?;
     let lacks_headers = installed.iter().any(|file| file.kind == Kind::LinkerName || file.path.ends_with(".a"))
         && !installed.iter().any(|file| file.path.contains("/include"))
-        && Mend::Headers.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
+        && would_change(Mend::Headers)?;
     let has_fixed_include_directory = recipe.has_own_include_directory()
         && installed.iter().any(misplaced::is_description)
         && (headers::is_variable_read(upstream.listing) || !headers::crowding(configured).is_empty())
-        && Mend::IncludeDirectory.patch(&Tree::new(upstream.tree), upstream.listing)?.is_some();
+        && would_change(Mend::IncludeDirectory)?;
     let lacks_products = configured.compilations.is_empty()
         && configured.installed.iter().all(|file| {
             file.kind == Kind::Other && !misplaced::is_for_building(file) && !python::is_module(&file.path)
@@ -87,10 +89,11 @@ pub fn needed(
         Mend::LinkPaths => layout.needs_run_paths(&configured.installed) && FOREIGN_RUN_PATH.is_match(commands),
         Mend::Prefix => configured.prefix != "/usr" || installed.iter().any(is_beside_prefix),
         Mend::Lto => configured.compilations.iter().any(lacks_machine_code),
+        Mend::BuildFlags => lacks_build_flags,
         Mend::Headers => lacks_headers,
         Mend::IncludeDirectory => has_fixed_include_directory,
         // A failed configure shows these, or the root or the trace does.
-        Mend::SdkVariables | Mend::HostCompiler | Mend::Destdir | Mend::BuildFlags | Mend::Cpm => false,
+        Mend::SdkVariables | Mend::HostCompiler | Mend::Destdir | Mend::Cpm => false,
         Mend::Quotes => recipe.gpus().any(|gpu| gpu.architectures.len() > 1) && has_list_as_property(upstream),
         Mend::Python3 => BARE_PYTHON.is_match(commands),
         Mend::CmakeDirectory => installed.iter().any(is_as_on_windows),
