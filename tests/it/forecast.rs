@@ -71,6 +71,7 @@ fn a_series_whose_cmake_is_too_old_is_refused() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_build_forgets_the_unforeseen_files_that_upstream_no_longer_installs() {
     let late = "install(CODE [[file(WRITE $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/late/table.txt \"\")]])";
     let desk = crate::mending::tongs(&format!("{}\n{late}", crate::mending::INSTALL));

@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::support::{Desk, column, libdir};
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn plugins_among_the_libraries_are_moved_to_where_they_are_still_found() {
     let desk = Desk::new();
     desk.sh("mkdir lens-2.0; cp kiln/LICENSE kiln/README.md lens-2.0/");

@@ -11,6 +11,7 @@ mod flags;
 mod forecast;
 mod guessing;
 mod hardship;
+mod headers;
 mod inspect;
 mod lacking;
 mod licenses;

@@ -175,6 +175,7 @@ fn an_error_is_put_down_to_a_distant_search_under_the_same_switch() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn several_libraries_and_an_exported_program_build_beside_another_build_system() {
     let desk = tongs(
         "set_target_properties(tongs PROPERTIES OUTPUT_NAME grip)\nset(CPU native)\nadd_compile_options(-march=${CPU})\n\

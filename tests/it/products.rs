@@ -3,7 +3,7 @@
 use crate::mending::{INSTALL, tongs};
 use crate::support::{Desk, column, libdir};
 
-fn planned_files(desk: &Desk) -> String {
+pub fn planned_files(desk: &Desk) -> String {
     desk.gpack("plan tongs-1.0 --format json").exits(0).json()["packages"].to_string()
 }
 
@@ -43,53 +43,6 @@ fn what_upstream_installs_beside_the_prefix_goes_below_it() {
     let files = planned_files(&desk);
     assert!(files.contains(&format!("\"{}/libtongs.so.1\"", libdir())), "{files}");
     assert!(files.contains("\"/usr/include/tongs/tongs.h\"") && files.contains("\"/etc/tongs/README\""), "{files}");
-}
-
-#[test]
-fn headers_are_installed_where_nothing_is_compiled() {
-    let desk = tongs("");
-    desk.sh("cd tongs-1.0; mv include/tongs.h Tongs.hpp; rmdir include");
-    desk.write(
-        "tongs-1.0/CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.16)\nset(NAME Tongs)\nproject(${NAME} CXX)\nadd_executable(example tongs.cpp)\n",
-    );
-    assert!(planned_files(&desk).contains("/usr/include/Tongs.hpp"));
-    desk.sh("cd tongs-1.0; mkdir -p src/tongs; mv Tongs.hpp src/tongs/jaw.hxx");
-    assert!(planned_files(&desk).contains("\"/usr/include/tongs\""));
-}
-
-#[test]
-fn a_library_gets_the_header_of_its_name_and_no_other() {
-    let desk = tongs("install(TARGETS tongs)");
-    desk.write("tongs-1.0/include/private.h", "");
-    let files = planned_files(&desk);
-    assert!(files.contains("/usr/include/tongs.h") && !files.contains("private.h"), "{files}");
-}
-
-#[test]
-fn the_headers_that_a_library_offers_to_its_users_are_installed() {
-    let desk = tongs(
-        "target_include_directories(tongs PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include> PRIVATE own/include)",
-    );
-    desk.sh("cd tongs-1.0; mkdir -p core own/include; mv include core/; touch core/include/jaw.h own/include/rivet.h");
-    let files = planned_files(&desk);
-    assert!(files.contains("/usr/include/jaw.h") && !files.contains("rivet.h"), "{files}");
-
-    desk.sh("cd tongs-1.0; mv core/include grips; echo '#pragma once' > grips/jaw.h");
-    desk.write(
-        "tongs-1.0/CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.16)\nproject(tongs CXX)\nadd_library(tongs INTERFACE)\n\
-         target_sources(tongs INTERFACE ${PROJECT_SOURCE_DIR}/grips/jaw.h)\ntarget_include_directories(tongs INTERFACE .)\n",
-    );
-    assert!(planned_files(&desk).contains("/usr/include/grips"));
-}
-
-#[test]
-fn a_static_library_gets_its_header_too() {
-    let desk = tongs("install(TARGETS tongs)");
-    desk.replace("tongs-1.0/CMakeLists.txt", "tongs tongs.cpp", "tongs STATIC tongs.cpp");
-    let files = planned_files(&desk);
-    assert!(files.contains("libtongs.a") && files.contains("/usr/include/tongs.h"), "{files}");
 }
 
 #[test]
@@ -373,23 +326,6 @@ fn a_name_that_any_project_could_have_gives_way_to_the_directorys() {
 }
 
 #[test]
-fn the_headers_of_an_inner_library_in_the_interface_are_installed_apart() {
-    let desk = tongs(
-        "add_library(jaws INTERFACE)\ntarget_include_directories(jaws INTERFACE ${tongs_SOURCE_DIR}/jaws/include)\n\
-         add_library(rivet INTERFACE)\ntarget_include_directories(rivet INTERFACE rivet/include)\n\
-         target_link_libraries(tongs PRIVATE rivet PUBLIC jaws)",
-    );
-    desk.write("tongs-1.0/jaws/include/jaws.h", "\n");
-    desk.write("tongs-1.0/rivet/include/rivet.h", "\n");
-    desk.gpack("emit tongs-1.0 --out out").exits(0);
-    let patch = desk.read("out/debian/patches/gpack-install-rules.patch");
-    assert!(
-        patch.contains("jaws/include/ DESTINATION include/tongs ") && !patch.contains("rivet/include/ "),
-        "{patch}"
-    );
-}
-
-#[test]
 fn files_for_build_systems_are_put_where_those_look() {
     let desk = tongs(&format!(
         "set_property(TARGET tongs PROPERTY SOVERSION)\nset(TONGS_MODULES lib/cmake)\n\
@@ -432,4 +368,15 @@ fn the_standard_directories_are_defined_where_upstream_takes_them_for_granted() 
         desk.replace("tongs-1.0/CMakeLists.txt", "include(GNUInstallDirs)", "");
         assert!(planned_files(&desk).contains("/usr/include/tongs"));
     }
+}
+
+#[test]
+fn python_sources_beside_a_public_library_go_with_the_programs() {
+    let desk = tongs(&format!(
+        "{INSTALL}\ninstall(PROGRAMS run TYPE BIN)\ninstall(FILES reader.py DESTINATION ${{CMAKE_INSTALL_LIBDIR}}/tongs)"
+    ));
+    desk.sh("cd tongs-1.0; echo '#!/bin/sh' > run; touch reader.py");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    assert!(desk.read("out/debian/tongs-tools.install").contains("/tongs"));
+    assert!(!desk.read("out/debian/libtongs1.install").contains("/tongs"));
 }

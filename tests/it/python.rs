@@ -33,6 +33,7 @@ fn with_bindings() -> Desk {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn bindings_get_a_package_that_can_be_imported_on_a_fresh_system() {
     let desk = with_bindings();
     desk.gpack("build tongs-1.0 --out out").exits(0).says("python3-py-tongs");
