@@ -29,6 +29,7 @@ fn the_least_recently_used_entries_go_first_and_receipts_stay() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_changed_patch_option_or_header_is_never_served_from_the_cache() {
     let desk = Desk::new();
     desk.append("kiln/include/kiln.h", "#define OF_HEADER \"h1\"\n");

@@ -9,6 +9,7 @@ const EXPORT: &str = "install(TARGETS tongs EXPORT tongs)\ninstall(EXPORT tongs 
                       DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tongs)";
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_carelessly_installed_library_is_linked_whole_and_can_be_found() {
     let desk = tongs(&format!(
         "enable_language(C)\nfind_package(Threads REQUIRED)\ntarget_link_libraries(tongs PUBLIC Threads::Threads)\n\
@@ -174,6 +175,7 @@ fn a_header_for_a_feature_that_is_off_brings_no_dependency() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn an_old_project_builds_with_python3_openmp_and_a_package_file_with_dead_branches() {
     let desk = tongs(&format!(
         "add_custom_command(OUTPUT made.cpp COMMAND python -c \"open('made.cpp', 'w')\" VERBATIM)\n\

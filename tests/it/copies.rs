@@ -20,6 +20,7 @@ fn packages(desk: &Desk) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_copy_that_only_programs_need_is_linked_in_and_not_installed() {
     let desk = with_copy(
         "anvil-master",
@@ -68,6 +69,7 @@ fn a_part_of_the_project_is_no_copy_unless_it_is_a_submodule() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_library_that_is_copied_as_one_file_gives_way_to_the_distributions() {
     let desk = tongs(&format!("enable_language(C)\ntarget_sources(tongs PRIVATE store/sqlite3.c)\n{INSTALL}"));
     desk.write("tongs-1.0/store/sqlite3.h", "\u{feff}#pragma once\r\n#error the copy's header");

@@ -60,6 +60,7 @@ fn verify_tells_what_ran_from_what_found_no_device_and_catches_a_broken_package(
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_bundled_library_stays_private_and_text_stays_text() {
     let desk = Desk::new();
     let ran = desk.gpack("build profiles/forge.yaml --source forge --without zip --out forge-out --format json");

@@ -40,6 +40,7 @@ fn a_library_does_not_stand_for_a_target_that_only_the_download_has() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn cpm_is_taken_out_and_its_packages_come_from_the_distribution() {
     let desk = tongs(&format!(
         "include(cmake/get_cpm.cmake)\r\nCPMAddPackage(\"gh:nlohmann/json@3.1#v3.1\")\r\n\

@@ -45,6 +45,7 @@ fn awkward_project() -> Desk {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn the_forecast_needs_no_correction_for_debian() {
     let desk = awkward_project();
     desk.gpack("emit bell-rt-1.0 --out forecast").exits(0).says("chose -DCMAKE_POLICY_VERSION_MINIMUM=3.5");

@@ -53,6 +53,7 @@ fn a_build_killed_in_each_phase_leaves_no_process_or_mount_and_keeps_an_edit() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_full_disk_is_named_and_costs_no_edit() {
     let desk = Desk::new();
     // The roots are made before the namespace, in which mmdebstrap could not work.
@@ -76,6 +77,7 @@ fn a_full_disk_is_named_and_costs_no_edit() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_mirror_that_is_cut_off_leaves_no_half_made_root() {
     let desk = Desk::new();
     desk.kiln("plan", LIGHT).exits(0);

@@ -171,6 +171,7 @@ fn damaged_objects() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_hand_edit_that_moves_a_file_is_pointed_out() {
     let desk = Desk::new();
     desk.kiln("emit", "--without zip --out out").exits(0);

@@ -28,6 +28,7 @@ fn a_header_is_found_in_its_packages_directory_or_through_an_optional_search() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn tests_that_lack_a_device_are_left_out_but_not_those_that_show_a_fault() {
     let test = |name: &str, script: &str| format!("add_test(NAME {name} COMMAND sh -c \"{script}\")\n");
     let (sees, holds) = (test("sees", "echo No OpenCL platforms && false"), test("holds", "echo 3 not found && false"));

@@ -11,6 +11,7 @@ fn terms(holder: &str, use_: &str) -> String {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_project_under_its_own_terms_is_quoted_and_stays_out_of_main_until_somebody_has_read_them() {
     let desk = tongs(INSTALL);
     desk.write("tongs-1.0/LICENSE", terms("The Tongs authors", "study"));

@@ -22,6 +22,7 @@ fn oversized_input_is_refused_under_a_memory_cap() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn ten_times_the_usual_files_targets_and_patches_fit_under_the_cap() {
     let desk = Desk::new();
     desk.sh(

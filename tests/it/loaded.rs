@@ -54,6 +54,7 @@ fn a_project_with_only_plugins_for_another_is_one_package_of_its_own_name() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_plugin_may_use_what_its_program_exports_and_nothing_else() {
     let desk = crate::mending::tongs(
         "add_executable(tongs-run run.cpp)\nset_target_properties(tongs-run PROPERTIES ENABLE_EXPORTS ON)\n\

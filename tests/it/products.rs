@@ -8,6 +8,7 @@ pub fn planned_files(desk: &Desk) -> String {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn programs_are_switched_on_unless_that_does_no_good() {
     let desk = tongs(&format!(
         "macro(tongs_option NAME DEFAULT)\noption(TONGS_${{NAME}} \"\" ${{DEFAULT}})\nendmacro()\n\
@@ -57,6 +58,7 @@ fn a_part_that_is_turned_off_takes_its_dependencies_along() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn what_only_upstreams_developers_have_is_done_without() {
     let desk = tongs(&format!(
         "if(NOT DEFINED ENV{{VULKAN_SDK}})\nmessage(FATAL_ERROR \"Run the setup script first\")\nendif()\n\

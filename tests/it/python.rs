@@ -87,6 +87,7 @@ fn a_profile_can_name_moved_files_by_upstreams_own_paths() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_generator_that_is_installed_too_leaves_no_bytecode() {
     let desk = tongs(&format!(
         "find_package(Python3 REQUIRED)\ninstall(DIRECTORY generator DESTINATION share/tongs)\n\

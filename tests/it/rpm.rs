@@ -87,6 +87,7 @@ fn private_libraries_are_filtered_and_text_stays_text() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn opensuse_names_libraries_after_their_sonames() {
     let desk = Desk::new();
     let built = desk.kiln("build", "--distro opensuse --out out --format json").exits(0).json();

@@ -26,6 +26,7 @@ fn upstreams_code_reaches_neither_the_home_directory_nor_the_network() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn an_interrupted_or_killed_build_leaves_nothing_running_and_the_next_one_succeeds() {
     let desk = Desk::new();
     let original = desk.read("kiln/CMakeLists.txt");

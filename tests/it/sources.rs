@@ -36,6 +36,7 @@ fn a_given_tarball_keeps_its_bytes_and_a_made_one_depends_only_on_the_files() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_git_url_builds_the_newest_tag_with_its_submodules() {
     let desk = Desk::new();
     desk.sh("rm -r forge/third_party

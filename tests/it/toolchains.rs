@@ -83,6 +83,7 @@ fn an_sdk_too_old_for_upstream_is_refused() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_vendors_signed_repository_can_supply_the_sdk() {
     let repository = Desk::new();
     repository.sh("mkdir -p sdk/DEBIAN sdk/usr/share/vendor-sdk served; export GNUPGHOME=$(mktemp -d)
@@ -159,6 +160,7 @@ fn a_toolchain_goes_with_the_part_that_it_came_for() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_toolchain_comes_when_its_module_stops_or_its_command_or_header_is_used() {
     let desk = plain_gpu_desk();
     desk.write(

@@ -9,6 +9,7 @@ fn release(desk: &Desk, version: &str) {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_new_soname_renames_packages_and_keeps_every_edit() {
     let desk = Desk::new();
     // A program in a package that is named after the soname has to change hands.
@@ -84,6 +85,7 @@ fn a_conflict_holds_the_update_until_the_marked_files_are_settled() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn hand_written_packaging_gets_only_the_mechanical_changes() {
     let desk = Desk::new();
     let changelog = "kiln (1:1.2.0-3) unstable; urgency=low\n\n  * By hand.\n\n -- Others <o@example.org>  Thu, 01 Jan 2026 00:00:00 +0000\n";
@@ -141,6 +143,7 @@ fn an_update_killed_while_it_writes_is_completed_by_the_next_run() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn symbols_may_not_vanish_under_one_soname() {
     let desk = Desk::new();
     let original = desk.read("kiln/src/kiln.c");

@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::support::{Desk, column, libdir};
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn what_wrappers_make_is_mended_packaged_or_reported() {
     let desk = Desk::new();
     let ran = desk.gpack("build loom -D WITH_AMD_GPU=ON --out out --format json").exits(0);
