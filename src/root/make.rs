@@ -19,6 +19,9 @@ use crate::{mirror, process, text};
 const SPARE_WORK: &str =
     "rm -f /etc/apt/apt.conf.d/70debconf; echo man-db man-db/auto-update boolean false | debconf-set-selections";
 
+/// Keeps packages from starting services. Every copy of a root shares it, and with it the time when the first was made.
+pub const POLICY: &str = "usr/sbin/policy-rc.d";
+
 /// Makes `roots/NAME/root` with `fill`, unless it is there. It appears only when complete.
 fn cached(
     context: Context<'_>,
@@ -66,7 +69,7 @@ pub fn base(context: Context<'_>, target: &Target) -> Result<PathBuf> {
         outdated::mark_checked(&log.with_file_name("root"))?;
         process::run_piped(command, "making the clean root", log, |tar| archive::unpack_stream(tar, root).map(drop))?;
         [WORK, CCACHE].iter().try_for_each(|directory| files::create_dir(&root.join(&directory[1..])))?;
-        files::write(&root.join("usr/sbin/policy-rc.d"), &Content::script("#!/bin/sh\nexit 101\n"))?;
+        files::write(&root.join(POLICY), &Content::script("#!/bin/sh\nexit 101\n"))?;
         ["etc/hosts", "etc/resolv.conf", "etc/hostname"].iter().try_for_each(|name| {
             files::write(
                 &root.join(name),

@@ -73,6 +73,7 @@ fn a_probe_that_has_passed_is_not_repeated_unless_upstream_would_no_longer_make_
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn upstreams_flags_are_added_to_the_distributions_and_do_not_replace_them() {
     let probe = "set(SAVED ${CMAKE_CXX_FLAGS})\nset(CMAKE_CXX_FLAGS -Wextra)\nset(CMAKE_CXX_FLAGS \"${SAVED}\")";
     let desk = tongs(&format!("{probe}\n{INSTALL}"));

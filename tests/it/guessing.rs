@@ -107,6 +107,7 @@ fn the_file_index_names_a_package_and_what_its_rpm_would_provide() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn an_optional_dependency_is_a_feature_that_no_builder_turns_on_by_chance() {
     let desk = plain_project();
     let optional = "option(USE_SQUASH \"\" OFF)\nif(USE_SQUASH)\nfind_package(ZLIB)\nendif()\nfind_package(CURL)";
