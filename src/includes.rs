@@ -69,7 +69,7 @@ fn scan(source: &[u8]) -> (Vec<Include>, usize) {
             (b"include", Some(name), Some(line)) => includes.push(Include {
                 name: String::from_utf8_lossy(name.as_bytes()).into_owned(),
                 is_conditional: open.len() > guards,
-                is_default: open.iter().all(|is_taken| *is_taken == Some(true)),
+                is_default: open.len() <= guards || open.iter().all(|is_taken| *is_taken == Some(true)),
                 offset: line.start(),
             }),
             _ => {}

@@ -34,7 +34,7 @@ fn named_by(path: &str, source: &Path) -> Vec<(Sought, String, bool)> {
     let read = || text::read_unless_link(source).unwrap_or_default();
     if path.starts_with("/usr/include/") {
         let includes = includes::of_file(source).into_iter();
-        includes.map(|include| (Sought::Header, include.name, !include.is_conditional || include.is_default)).collect()
+        includes.map(|include| (Sought::Header, include.name, include.is_default)).collect()
     } else if path.ends_with(".pc") {
         let written = read();
         let lists = written.lines().filter_map(|line| line.strip_prefix("Requires")?.split_once(':'));

@@ -41,6 +41,8 @@ pub struct Configured {
     pub has_run_path_flags: bool,
     /// The targets of the shared libraries that installed files link, and that are not installed themselves.
     pub uninstalled_libraries: BTreeSet<String>,
+    /// Whether any target is one, installed or not.
+    pub has_shared_libraries: bool,
     /// The programs, by the names of their targets.
     programs: BTreeMap<String, Program>,
 }
@@ -204,6 +206,7 @@ pub fn read(build: &Path, prefix: &str, outside: &dyn Fn(&str) -> PathBuf) -> Re
         configured.uninstalled_libraries =
             targets.values().filter(is_lacking).map(|target| target.name.clone()).collect();
     }
+    configured.has_shared_libraries = targets.values().any(|target| target.kind == "SHARED_LIBRARY");
     // A target can be linked with its final run path at once.
     configured.has_run_paths |= links.clone().any(|linked| linked.fragment.starts_with("-Wl,-rpath,/usr"));
     configured.has_run_path_flags =

@@ -22,6 +22,9 @@ use crate::profile::Strength;
 use crate::recipe::{Feature, Recipe};
 use crate::{python, text};
 
+/// How the files for build systems end that name the library directory, wherever they lie themselves.
+const LOCATING: [&str; 4] = [".pc", "-none.cmake", "-release.cmake", "-relwithdebinfo.cmake"];
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     Tools,
@@ -216,6 +219,9 @@ impl Plan {
                 && !is_pointed
                 && !prints_build_flags(&file.path, &file.kind)
         };
+        let locates_libraries = |file: &PlannedFile| {
+            LOCATING.iter().any(|ending| file.path.ends_with(ending)) && files.iter().any(in_libdir)
+        };
         let (selectors, directories) = index.select(role, files);
         let (summary, description) = wording::describe(recipe, role, files, roles);
         let feature = self.feature_of(role);
@@ -249,7 +255,7 @@ impl Plan {
                 && !(*role == Role::Development && (self.core.is_library() || !recipe.development_needs.is_empty())),
             coinstallable: *role != Role::Tools
                 && !role.is_python()
-                && files.iter().all(|file| in_libdir(file) || is_portable(file)),
+                && files.iter().all(|file| in_libdir(file) || (is_portable(file) && !locates_libraries(file))),
         }
     }
 

@@ -141,8 +141,7 @@ fn with_parts(tree: &Tree, directory: &str, header: &str, project: &str) -> Resu
             // Below a made-up directory, a path that climbs out of it shows.
             let path = text::resolve(&format!("/home/{}", text::parent(&name)), &include.name);
             let Some(path) = text::below(&path, "/home").filter(|path| is_header(path)) else { continue };
-            if (!include.is_conditional || include.is_default || is_named_after(path, project)) && read(path)?.is_some()
-            {
+            if (include.is_default || is_named_after(path, project)) && read(path)?.is_some() {
                 found.insert(path.to_owned());
             }
         }

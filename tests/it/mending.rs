@@ -300,3 +300,14 @@ fn the_development_package_depends_on_what_it_makes_its_users_link() {
     let stanza = development_stanza(&desk, "out");
     assert!(stanza.contains("),\n libblas-dev,\n libnuma-dev,\n opencl-c-headers,\n ${misc:Depends},\n"), "{stanza}");
 }
+
+#[test]
+fn an_export_outside_the_library_directory_keeps_other_cpus_packages_away() {
+    let desk =
+        tongs("install(TARGETS tongs EXPORT all)\ninstall(EXPORT all FILE tongs-config.cmake DESTINATION share/tongs)");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    assert!(!development_stanza(&desk, "out").contains("Multi-Arch"));
+    desk.replace("tongs-1.0/CMakeLists.txt", "share/tongs", "${CMAKE_INSTALL_LIBDIR}/cmake/tongs");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    assert!(development_stanza(&desk, "out").contains("Multi-Arch: same"));
+}

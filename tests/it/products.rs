@@ -382,3 +382,26 @@ fn python_sources_beside_a_public_library_go_with_the_programs() {
     assert!(desk.read("out/debian/tongs-tools.install").contains("/tongs"));
     assert!(!desk.read("out/debian/libtongs1.install").contains("/tongs"));
 }
+
+#[test]
+fn the_switch_for_shared_libraries_is_passed_only_where_it_does_something() {
+    let desk = tongs(INSTALL);
+    let switch = "BUILD_SHARED_LIBS=ON";
+    desk.gpack("plan tongs-1.0").exits(0).says(switch);
+    desk.replace("tongs-1.0/CMakeLists.txt", "add_library", "add_executable");
+    assert!(!desk.gpack("emit tongs-1.0 --out out").exits(0).err.contains(switch));
+    assert!(!desk.read("out/debian/rules").contains(switch));
+    desk.append("tongs-1.0/CMakeLists.txt", "if(NOT BUILD_SHARED_LIBS)\nadd_link_options(-static)\nendif()\n");
+    desk.gpack("plan tongs-1.0").exits(0).says(switch);
+}
+
+#[test]
+fn tools_for_upstreams_developers_are_no_build_dependencies() {
+    let desk = tongs(&format!(
+        "option(ENABLE_GIT \"\" ON)\noption(ENABLE_ASTYLE \"\" ON)\nif(ENABLE_GIT)\nfind_package(Git)\nendif()\n\
+         if(ENABLE_ASTYLE)\nfind_program(STYLER astyle)\nendif()\n{INSTALL}"
+    ));
+    let plan = desk.gpack("plan tongs-1.0 --format json").exits(0).json();
+    let declared = plan["build_depends"].to_string();
+    assert!(declared.contains("cmake") && !declared.contains("git") && !declared.contains("astyle"), "{declared}");
+}

@@ -91,3 +91,13 @@ fn a_readme_that_only_points_elsewhere_gives_a_plain_text_and_a_note() {
     desk.write("tongs-1.0/README", "Welcome to our page! The web site is at: https://example.org/tongs\n");
     desk.gpack("init tongs-1.0").exits(0).says("summary: Software of the tongs project\n").says("no sentence on what");
 }
+
+#[test]
+fn the_project_that_it_was_forked_from_is_not_its_homepage() {
+    let desk = crate::mending::tongs(crate::mending::INSTALL);
+    desk.append(
+        "tongs-1.0/README",
+        "\nIt is a fork of https://github.com/elders/tongs.\n\nReport faults at https://github.com/smiths/tongs/issues\n",
+    );
+    desk.gpack("init tongs-1.0").exits(0).says("homepage: https://github.com/smiths/tongs\n");
+}

@@ -154,7 +154,10 @@ impl<'a> Learner<'a> {
                 .iter()
                 .map(|(switch, _)| *switch)
                 .filter(|switch| search.unmet_parts().any(|part| optional::turns_on(switch, &name, &part.lookup)));
-            let is_switched_on = chosen.chain(wrapped).chain(named).chain(described).any(is_on);
+            // Upstream's defaults may be meant for its developers, who work in a checkout.
+            let is_for_developers = suspects::is_for_tidiness(&search.lookup) || name == supply::GIT;
+            let by_name = wrapped.chain(named).filter(|switch| !is_for_developers || recipe.is_chosen(switch));
+            let is_switched_on = chosen.chain(by_name).chain(described).any(is_on);
             let is_named = recipe.wishes.contains(&name) || self.needed.contains(&name) || always.contains(&name);
             let is_wanted = search.lookup.required || is_switched_on || is_named;
             if is_wanted && !recipe.unwished.contains(&name) {
@@ -265,6 +268,7 @@ impl<'a> Learner<'a> {
             return Ok(true);
         }
         reached.iter().filter(|search| search.is_met).try_for_each(|search| self.supplier.declare(recipe, search))?;
+        self.forget_idle_switch(recipe, configured);
         recipe.runs_clang = commands.runs_clang();
         recipe.installs_bytecode = commands.text.contains("python")
             && configured

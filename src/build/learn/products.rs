@@ -8,6 +8,7 @@ use regex::Regex;
 use super::{Attempt, Learner, failure};
 use crate::cmake::fileapi::Configured;
 use crate::cmake::listing::{Statement, dispensable};
+use crate::cmake::syntax::Command;
 use crate::deps::Reached;
 use crate::installed::Kind;
 use crate::recipe::{Define, Recipe, edits, install_rules, optional};
@@ -69,6 +70,16 @@ impl Learner<'_> {
         // The record may have one from a release that did not install it yet.
         kept.retain(|name| !Product::Target(name.clone()).is_in(configured));
         kept.extend(declared.into_iter().map(|(name, _)| name));
+    }
+
+    /// Takes the switch for shared libraries out of the packaging if it makes none, and upstream does not read it.
+    pub(super) fn forget_idle_switch(&self, recipe: &mut Recipe, configured: &Configured) {
+        let mut commands = self.upstream.listing.statements.iter().map(|statement| &statement.command);
+        let reads_it =
+            |command: &Command| command.arguments.iter().chain(&command.guards).any(|word| word.contains(SHARED));
+        if !configured.has_shared_libraries && !commands.any(reads_it) {
+            recipe.guessed.retain(|(define, _)| *define != Define::switch(SHARED, true));
+        }
     }
 
     /// Where nothing compiled gets installed, meets the optional searches without which upstream skips its targets.

@@ -13,7 +13,7 @@ use crate::profile::Sought;
 use crate::recipe::{Dependency, Recipe};
 use crate::toolchain;
 
-const GIT: &str = "git";
+pub const GIT: &str = "git";
 
 pub struct Supplier<'a> {
     pub table: Table,
@@ -26,6 +26,8 @@ pub struct Supplier<'a> {
     just_supplied: BTreeSet<(Sought, String)>,
     /// The search for which each set of packages was added.
     origins: BTreeMap<Vec<String>, Lookup>,
+    /// What has been taken out once. If it comes back, it is needed.
+    withdrawn: BTreeSet<Vec<String>>,
     /// The toolchains that were added for a line of upstream's.
     sought_toolchains: BTreeSet<String>,
 }
@@ -42,6 +44,7 @@ impl<'a> Supplier<'a> {
             providers,
             just_supplied: BTreeSet::new(),
             origins: BTreeMap::new(),
+            withdrawn: BTreeSet::new(),
             sought_toolchains: BTreeSet::new(),
         })
     }
@@ -206,6 +209,7 @@ impl<'a> Supplier<'a> {
         recipe.dependencies.retain(|dependency| {
             let origin = self.origins.remove(&dependency.packages);
             !origin.is_some_and(|origin| is_left_behind(dependency, &origin))
+                || !self.withdrawn.insert(dependency.packages.clone())
         });
         recipe.dependencies.len() + recipe.features.len() < before
     }

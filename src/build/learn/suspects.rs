@@ -14,21 +14,12 @@ pub const OLDER_LLVMS: [&str; 2] = ["18", "17"];
 /// A target whose sources are all in a language that is off has none to be linked in.
 const LACKS_LANGUAGE: [&str; 2] = ["language CUDA was requested", "determine linker language"];
 
-/// The programs with which upstream's developers keep their sources tidy. No configure fails for want of one in silence.
-const FOR_TIDINESS: [&str; 9] = [
-    "black",
-    "clang-format",
-    "clang-tidy",
-    "cmake-format",
-    "cppcheck",
-    "cpplint",
-    "flake8",
-    "include-what-you-use",
-    "iwyu",
-];
+/// The programs with which upstream's developers tidy and check their sources. No configure fails for want of one in silence.
+const FOR_TIDINESS: &str = "astyle black clang-apply clang-format clang-query clang-tidy cmake-format cppcheck cpplint \
+                            flake8 gcov genhtml include-what-you-use iwyu lcov uncrustify valgrind yapf";
 
 pub fn is_for_tidiness(lookup: &Lookup) -> bool {
-    lookup.kind == Sought::Program && FOR_TIDINESS.iter().any(|name| lookup.names[0].starts_with(name))
+    lookup.kind == Sought::Program && FOR_TIDINESS.split(' ').any(|name| lookup.names[0].starts_with(name))
 }
 
 /// The packages that conditions ask about, although upstream has looked for them in a way of its own.

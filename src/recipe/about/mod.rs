@@ -23,9 +23,13 @@ const LEADING_PARAGRAPHS: usize = 6;
 
 /// What a template has left in a field that nobody has filled in.
 static UNFILLED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)[@$]|^$|placeholder|\b(deb|rpm) package"));
-static DEFINITION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)^[^.]{0,40}? ((is|provides|implements) (an?|the)|stands for) "));
+static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)^[^.]{0,40}? ((is|provides|implements) (an?|the|simple|small|tiny|fast|lightweight)|stands for) ")
+});
 static SENTENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\p{L}\S*( \S+){4,}[\w)]\.( |$)"));
+/// A fork often keeps the name of the project that it came from.
+static ORIGIN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)\b(fork(ed)? (of|from)|supersedes|successor (of|to))\b"));
 static REPOSITORY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"https://(?:github\.com|gitlab\.com|codeberg\.org)/[\w.-]+/(?<name>[\w.-]*\w)"));
 
@@ -59,7 +63,8 @@ fn own_repository(readme: &str, name: &str) -> Option<String> {
         let is_own = text::letters(link["name"].trim_end_matches(".git")) == text::letters(name);
         is_own.then(|| link[0].trim_end_matches(".git").to_owned())
     };
-    REPOSITORY.captures_iter(readme).find_map(repository)
+    let lines = readme.lines().filter(|line| !ORIGIN.is_match(line));
+    lines.flat_map(|line| REPOSITORY.captures_iter(line)).find_map(repository)
 }
 
 pub fn read(profile: &Profile, upstream: &Upstream<'_>, reporter: &dyn Reporter) -> Result<About> {
