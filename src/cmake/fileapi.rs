@@ -37,6 +37,8 @@ pub struct Configured {
     pub has_tests: bool,
     /// Whether any installed file gets a run path.
     pub has_run_paths: bool,
+    /// The directories in those that CMake sets while installing.
+    pub run_paths: BTreeSet<String>,
     /// Whether one is given as a linker's flag, which CMake leaves as it is when installing.
     pub has_run_path_flags: bool,
     /// The targets of the shared libraries that installed files link, and that are not installed themselves.
@@ -173,8 +175,9 @@ pub fn read(build: &Path, prefix: &str, outside: &dyn Fn(&str) -> PathBuf) -> Re
     let stated =
         scripts.get("").and_then(|script| script.split("set(CMAKE_INSTALL_PREFIX \"").nth(1)?.split('"').next());
     configured.prefix = text::resolve("", stated.unwrap_or(prefix));
-    configured.has_run_paths =
-        scripts.values().flat_map(|script| script.split("NEW_RPATH \"").skip(1)).any(|rest| !rest.starts_with('"'));
+    let lists = scripts.values().flat_map(|script| script.split("NEW_RPATH \"").skip(1));
+    let entries = lists.filter_map(|rest| rest.split('"').next()).flat_map(|list| list.split(':'));
+    configured.run_paths = entries.filter(|entry| !entry.is_empty()).map(|entry| entry.replace('\\', "")).collect();
     let installers = || {
         directories
             .iter()
@@ -208,7 +211,8 @@ pub fn read(build: &Path, prefix: &str, outside: &dyn Fn(&str) -> PathBuf) -> Re
     }
     configured.has_shared_libraries = targets.values().any(|target| target.kind == "SHARED_LIBRARY");
     // A target can be linked with its final run path at once.
-    configured.has_run_paths |= links.clone().any(|linked| linked.fragment.starts_with("-Wl,-rpath,/usr"));
+    configured.has_run_paths =
+        !configured.run_paths.is_empty() || links.clone().any(|linked| linked.fragment.starts_with("-Wl,-rpath,/usr"));
     configured.has_run_path_flags =
         links.any(|linked| linked.role == "flags" && RUN_PATH_FLAG.is_match(&linked.fragment));
     let on_disk = |from: &str| outside(&text::resolve(&model.paths.source, from));

@@ -193,6 +193,7 @@ pub enum Mend {
     BuildFlags,
     Cpm,
     Python3,
+    PrivateRunPath,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -206,13 +206,16 @@ impl Layout {
         Some((self.plugin_option.as_deref()?, self.plugin_home()))
     }
 
+    pub fn sets_run_path(&self) -> bool {
+        self.defines().iter().any(|define| define.name == "CMAKE_INSTALL_RPATH")
+    }
+
     /// Whether any library or plugin lies where the loader does not look by itself.
     pub fn needs_run_paths(&self, installed: &[Installed]) -> bool {
         let is_private = |file: &Installed| {
             matches!(file.kind, Kind::Library { .. }) && crate::text::parent(&file.path) != self.libdir
         };
-        self.defines().iter().any(|define| define.name == "CMAKE_INSTALL_RPATH")
-            || self.arranged(installed).iter().any(is_private)
+        self.sets_run_path() || self.arranged(installed).iter().any(is_private)
     }
 
     pub fn defines(&self) -> Vec<Define> {

@@ -311,3 +311,16 @@ fn an_export_outside_the_library_directory_keeps_other_cpus_packages_away() {
     desk.gpack("emit tongs-1.0 --out out").exits(0);
     assert!(development_stanza(&desk, "out").contains("Multi-Arch: same"));
 }
+
+#[test]
+fn upstreams_run_path_follows_its_libraries_into_the_private_directory() {
+    let desk = tongs(&format!(
+        "set_property(TARGET tongs PROPERTY SOVERSION)\nset(CMAKE_INSTALL_RPATH \"${{CMAKE_INSTALL_PREFIX}}/lib\")\n\
+         foreach(program grip pinch)\nadd_executable(${{program}} main.cpp)\ntarget_link_libraries(${{program}} tongs)\nendforeach()\n\
+         set_target_properties(pinch PROPERTIES INSTALL_RPATH $ORIGIN/../lib)\ninstall(TARGETS grip pinch)\n{INSTALL}"
+    ));
+    desk.write("tongs-1.0/main.cpp", "#include <tongs.h>\nint main() { return hold() - 1; }\n");
+    desk.gpack("build tongs-1.0 --no-lint --out out").exits(0).says("gpack-private-run-path.patch");
+    let listed = desk.sh("dpkg-deb -x out/tongs-tools_*.deb x; readelf -d x/usr/bin/grip x/usr/bin/pinch");
+    assert_eq!(listed.matches(&format!("runpath: [{}/tongs]", libdir())).count(), 2, "{listed}");
+}

@@ -73,6 +73,13 @@ static VENDOR_LIBRARY: LazyLock<Regex> = LazyLock::new(|| {
 });
 static USE_LINK_PATH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?<property>INSTALL_RPATH_USE_LINK_PATH +)"?(?i:on|true|yes|1)\b"?"#));
+/// A run path that takes `lib` for the directory of the project's libraries.
+static FIXED_RUN_PATH: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?x)(?<before>[\s";:]) (\$\{\w*PREFIX\} | \\?\$ORIGIN/\.\. | /usr(/local)?)
+        /lib (32|64|\$\{\w*SUFFIX\})? /? (?<after>[\s";:)])"#,
+    )
+});
 static OWN_PREFIX: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\W*(?i:set)\s*\(\s*CMAKE_INSTALL_PREFIX\s"));
 /// A destination that takes no heed of the prefix.
 static BESIDE_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
@@ -113,7 +120,7 @@ fn below_prefix(found: &Captures<'_>) -> String {
 }
 
 impl Mend {
-    pub const ALL: [Self; 21] = [
+    pub const ALL: [Self; 22] = [
         Self::LibraryDirectory,
         Self::PkgConfig,
         Self::NativeCode,
@@ -135,6 +142,7 @@ impl Mend {
         Self::BuildFlags,
         Self::Cpm,
         Self::Python3,
+        Self::PrivateRunPath,
     ];
 
     fn words(self) -> (&'static str, &'static str) {
@@ -158,6 +166,7 @@ impl Mend {
             Self::Destdir => ("destdir", "Write below DESTDIR while installing"),
             Self::IncludeDirectory => ("include-directory", "Keep the headers in CMAKE_INSTALL_INCLUDEDIR"),
             Self::BuildFlags => ("build-flags", "Add to the distribution's compiler and linker flags, and keep them"),
+            Self::PrivateRunPath => ("private-run-path", "Look for the libraries where the packaging puts them"),
             Self::Cpm => ("cpm", "Do not load CPM.cmake, which downloads"),
             Self::Python3 => ("python3", "Run Python by the name that every distribution has"),
         }
@@ -211,6 +220,9 @@ impl Mend {
             Self::HostCompiler => HOST_COMPILER_FLAG.replace_all(written, "$after"),
             Self::Python3 => BARE_PYTHON.replace_all(written, "${before}3$after"),
             Self::LinkPaths => USE_LINK_PATH.replace_all(written, "${property}OFF"),
+            Self::PrivateRunPath if written.contains("INSTALL_RPATH") && command != "install" => {
+                FIXED_RUN_PATH.replace_all(written, "$before$$CACHE{CMAKE_INSTALL_RPATH}$after")
+            }
             Self::Prefix if OWN_PREFIX.is_match(written) => rewrite::commented_out(written, "").into(),
             Self::Prefix if command == "install" => BESIDE_PREFIX.replace_all(written, below_prefix),
             Self::Destdir if command == "install" => destdir::heeded(written).into(),

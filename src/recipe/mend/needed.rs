@@ -19,6 +19,7 @@ use crate::text::{self, pattern};
 /// What the path of a vendor's library becomes below `/usr`, or if the variable is empty. Debian has no libraries there.
 static MISPLACED_LIBRARY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(/usr)?/lib(64)?/lib[\w+-]+\.so$"));
 static FOREIGN_RUN_PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"-Wl,-rpath,(\S*:)?/usr/lib"));
+static PLAIN_LIBDIR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(/usr(/local)?|\$ORIGIN/\.\.)/lib(32|64)?/?$"));
 
 fn has_list_as_property(upstream: &Upstream<'_>) -> bool {
     let files = upstream.listing.commands("set_target_properties").map(|statement| &statement.file);
@@ -87,6 +88,9 @@ pub fn needed(
         Mend::LibraryDirectory => installed.iter().any(is_astray) || configured.origins.iter().any(is_misfiled),
         Mend::RunPaths => configured.has_run_path_flags && !layout.needs_run_paths(&configured.installed),
         Mend::LinkPaths => layout.needs_run_paths(&configured.installed) && FOREIGN_RUN_PATH.is_match(commands),
+        Mend::PrivateRunPath => {
+            layout.sets_run_path() && configured.run_paths.iter().any(|path| PLAIN_LIBDIR.is_match(path))
+        }
         Mend::Prefix => configured.prefix != "/usr" || installed.iter().any(is_beside_prefix),
         Mend::Lto => configured.compilations.iter().any(lacks_machine_code),
         Mend::BuildFlags => lacks_build_flags,
