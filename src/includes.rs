@@ -7,22 +7,23 @@ use std::sync::LazyLock;
 use regex::bytes::{Captures, Regex};
 
 use crate::files::{self, MIB};
+use crate::text;
 
 const SOURCE_LIMIT: u64 = 8 * MIB;
 /// Headers that the C library no longer has, each with one that does as well on Linux.
 const RETIRED: [(&str, &str); 2] = [("sys/sysctl.h", "unistd.h"), ("xlocale.h", "locale.h")];
 
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    text::byte_pattern(
         r#"(?m-u)^(?:\xEF\xBB\xBF)?(?<line>[ \t]*#[ \t]*(?<word>\w+)(?:[ \t]*[<"](?<name>[\w./+-]+)[>"])?.*\n?)"#,
     )
-    .expect("a valid pattern")
 });
 
 /// Names that begin with an underscore are the compiler's to define.
 static MACRO_TEST: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)#\s*if(?:(?<not>n)?def\s+|\s+(?<bang>!\s*)?defined\s*\(?\s*)[A-Za-z]\w*\s*\)?\s*(?:/[/*].*\s*)?$")
-        .expect("a valid pattern")
+    text::byte_pattern(
+        r"(?-u)#\s*if(?:(?<not>n)?def\s+|\s+(?<bang>!\s*)?defined\s*\(?\s*)[A-Za-z]\w*\s*\)?\s*(?:/[/*].*\s*)?$",
+    )
 });
 
 pub struct Include {

@@ -17,6 +17,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::error::{Interrupted, WorkFailed};
 use crate::files;
+use crate::text;
 
 const EXCERPT_LINES: usize = 12;
 const EXCERPT_WIDTH: usize = 240;
@@ -25,10 +26,9 @@ const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(10);
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    text::pattern(
         r"CMake Error|: (fatal )?error:|^error:|^E: |^bwrap: |tests FAILED:|undefined reference|ld: cannot find|multiple definition|recompile with -fPIC|No space left|Killed",
     )
-    .expect("a valid pattern")
 });
 
 fn groups() -> MutexGuard<'static, Vec<Pid>> {

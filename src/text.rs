@@ -124,6 +124,11 @@ pub fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("a valid pattern")
 }
 
+/// The same for text that may not be UTF-8.
+pub fn byte_pattern(source: &str) -> regex::bytes::Regex {
+    regex::bytes::Regex::new(source).expect("a valid pattern")
+}
+
 /// Whether the text has only ASCII letters, digits and these signs.
 pub fn is_plain(text: &str, signs: &str) -> bool {
     text.chars().all(|c| c.is_ascii_alphanumeric() || signs.contains(c))

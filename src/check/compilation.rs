@@ -14,16 +14,14 @@ use crate::recipe::Recipe;
 use crate::text;
 
 static ABOVE_BASELINE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^-m(sse[34].*|ssse3|avx.*|amx.*|fma4?|f16c|bmi2?|popcnt|lzcnt|aes|pclmul|sha|lasx|(arch|cpu)=.*)$")
-        .expect("a valid pattern")
+    text::pattern(r"^-m(sse[34].*|ssse3|avx.*|amx.*|fma4?|f16c|bmi2?|popcnt|lzcnt|aes|pclmul|sha|lasx|(arch|cpu)=.*)$")
 });
-static BASELINE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"=(x86-64|armv8-a|generic|power8|powerpc64le|rv64gc|z196|loongarch64)$").expect("a valid pattern")
-});
+static BASELINE: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"=(x86-64|armv8-a|generic|power8|powerpc64le|rv64gc|z196|loongarch64)$"));
 
 /// A static library that is named for its instructions is a part of another, which chooses it at run time.
 static KERNEL_ARCHIVE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)[_-](s?sse\d|avx|amx|fma|f16c)[^/]*\.a$").expect("a valid pattern"));
+    LazyLock::new(|| text::pattern(r"(?i)[_-](s?sse\d|avx|amx|fma|f16c)[^/]*\.a$"));
 
 fn above_baseline(flags: &BTreeSet<String>) -> Vec<&String> {
     flags.iter().filter(|flag| ABOVE_BASELINE.is_match(flag) && !BASELINE.is_match(flag)).collect()

@@ -11,8 +11,7 @@ use crate::installed::{Kind, split_soname};
 use crate::inventory::{Entry, Extent};
 use crate::{python, text};
 
-static STANDARD: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(/usr)?/lib(32|64)?(/\w+-linux-\w+)?$").expect("a valid pattern"));
+static STANDARD: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"^(/usr)?/lib(32|64)?(/\w+-linux-\w+)?$"));
 
 /// Whether the loader searches a directory by itself.
 pub fn is_standard(directory: &str) -> bool {

@@ -82,7 +82,7 @@ pub struct Compilation {
 }
 
 pub static RUN_PATH_FLAG: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#" ?-Wl,--?rpath[,=](\\"[^"]*"|[^\s";>)])+"#).expect("a valid pattern"));
+    LazyLock::new(|| text::pattern(r#" ?-Wl,--?rpath[,=](\\"[^"]*"|[^\s";>)])+"#));
 
 /// Makes the next configure of `build` answer.
 pub fn ask(build: &Path) -> Result<()> {

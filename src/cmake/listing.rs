@@ -22,10 +22,9 @@ const FILE_LIMIT: u64 = 16 * MIB;
 const MAX_NESTING: usize = 64;
 
 static DISPENSABLE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    text::pattern(
         r"(?i)^((unit|g|google)_?)?(tests?|testing|test_?suite|mock|examples?|samples?|demos?|tutorials?|bench(marks?)?|docs?)$",
     )
-    .expect("a valid pattern")
 });
 
 static OWN_DIRECTORY: LazyLock<Regex> =

@@ -7,9 +7,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::text;
+
 /// A command's name and its opening parenthesis.
-static OPENING: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^([A-Za-z_][A-Za-z0-9_]*)[ \t]*\(").expect("a valid pattern"));
+static OPENING: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"^([A-Za-z_][A-Za-z0-9_]*)[ \t]*\("));
 /// After this many commands without an end, a file is not CMake, and reading on would take long.
 const MAX_UNCLOSED: usize = 100;
 

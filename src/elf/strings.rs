@@ -10,6 +10,7 @@ use regex::bytes::Regex;
 
 use super::{Image, Object};
 use crate::files::MIB;
+use crate::text;
 
 const CHUNK: u64 = MIB;
 /// Longer than any string of interest, so that none is lost between two chunks.
@@ -20,10 +21,9 @@ const DEBUG_SAMPLE: u64 = 16 * MIB;
 const SPIRV: &[u8] = b"\x03\x02\x23\x07\x00";
 
 static LIBRARY: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?-u)^(/[\w.+/-]*/)?lib[\w+-][\w.+-]*\.so(\.\d+)*$").expect("a valid pattern"));
-static DIRECTORY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)/(usr/lib|usr/local|opt/|build/|builddir/|home/|tmp/|root/)[\w.+~/-]*").expect("a valid pattern")
-});
+    LazyLock::new(|| text::byte_pattern(r"(?-u)^(/[\w.+/-]*/)?lib[\w+-][\w.+-]*\.so(\.\d+)*$"));
+static DIRECTORY: LazyLock<Regex> =
+    LazyLock::new(|| text::byte_pattern(r"(?-u)/(usr/lib|usr/local|opt/|build/|builddir/|home/|tmp/|root/)[\w.+~/-]*"));
 
 #[derive(Clone, Debug, Default)]
 pub struct Mentions {

@@ -12,9 +12,10 @@ use super::hunks::lines;
 use super::merge::{self, Sides};
 use super::refresh::{Change, Merged, bytes};
 
+use crate::text;
+
 /// Names of code, as opposed to the words of a comment.
-static IDENTIFIER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?-u)\b[A-Za-z]\w*(_|[a-z][A-Z])\w+").expect("a valid pattern"));
+static IDENTIFIER: LazyLock<Regex> = LazyLock::new(|| text::byte_pattern(r"(?-u)\b[A-Za-z]\w*(_|[a-z][A-Z])\w+"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

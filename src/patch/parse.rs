@@ -8,8 +8,10 @@ use regex::bytes::Regex;
 
 use super::{FileDiff, Hunk, Relocation, Sign};
 
+use crate::text;
+
 static HUNK_HEADER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s-u)^@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@([^\r\n]*)").expect("a valid pattern")
+    text::byte_pattern(r"(?s-u)^@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@([^\r\n]*)")
 });
 
 pub struct Parsed {

@@ -18,11 +18,9 @@ pub const MARKED: &str = ".conflict";
 /// In that directory: the files as they were before the patch.
 const BEFORE: &str = ".before";
 
-static PATCH_TAG: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)^Patch(\d*)\s*:\s*(\S+)").expect("a valid pattern"));
-static PATCH_CALL: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^%patch(?:.*-P\s*|\s*)(\d+)\b").expect("a valid pattern"));
-static STRIP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\s-p\s*(\d+)").expect("a valid pattern"));
+static PATCH_TAG: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"(?i)^Patch(\d*)\s*:\s*(\S+)"));
+static PATCH_CALL: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"^%patch(?:.*-P\s*|\s*)(\d+)\b"));
+static STRIP: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"\s-p\s*(\d+)"));
 
 pub struct Listed {
     pub patch: Patch,

@@ -14,9 +14,8 @@ use crate::text;
 
 const MAX_EXTENDS: usize = 16;
 
-static UNKNOWN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"unknown (field|variant) `([^`]*)`, expected (?:one of )?(.*)").expect("a valid pattern")
-});
+static UNKNOWN: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"unknown (field|variant) `([^`]*)`, expected (?:one of )?(.*)"));
 
 /// A profile with everything that it extends merged in.
 #[derive(Clone, Debug, Default)]

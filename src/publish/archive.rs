@@ -8,13 +8,12 @@ use anyhow::{Context, Result};
 use regex::Regex;
 
 use crate::distro::{Format, Target};
+use crate::text;
 
-static PPA: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^~?([a-z0-9][a-z0-9+.-]*)/(?:ubuntu/)?([a-z0-9][a-z0-9+.-]*)/?$").expect("a valid pattern")
-});
-static COPR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(@?[A-Za-z0-9_][A-Za-z0-9_.-]*)/([A-Za-z0-9_][A-Za-z0-9_.+-]*)/?$").expect("a valid pattern")
-});
+static PPA: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"^~?([a-z0-9][a-z0-9+.-]*)/(?:ubuntu/)?([a-z0-9][a-z0-9+.-]*)/?$"));
+static COPR: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"^(@?[A-Za-z0-9_][A-Za-z0-9_.-]*)/([A-Za-z0-9_][A-Za-z0-9_.+-]*)/?$"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Service {

@@ -8,8 +8,7 @@ use crate::cmake::options::Declared;
 use crate::profile::Options;
 use crate::text;
 
-static OPTION_NAME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^[A-Za-z_][\w.+-]*(:[A-Z]+)?$").expect("a valid pattern"));
+static OPTION_NAME: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"^[A-Za-z_][\w.+-]*(:[A-Z]+)?$"));
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Define, Dependency, Feature, Gpu, Request, Upstream, declared_defines, defines, optional};
+use super::define::{declared_defines, defines};
+use super::{Define, Dependency, Feature, Gpu, Request, Upstream, optional};
 use crate::cmake::options::{Declared, truth};
 use crate::deps::Table;
 use crate::distro::Target;

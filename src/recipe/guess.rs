@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::{Define, Recipe, Upstream, check_package_name};
+use super::resolve::check_package_name;
+use super::{Define, Recipe, Upstream};
 use crate::cmake::listing::{LISTS, Listing, Statement};
 use crate::cmake::options::{CmakeOption, truth};
 use crate::embedded;

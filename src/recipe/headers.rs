@@ -26,9 +26,8 @@ static FIXED: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?<before>DESTINATION\s+"?|INSTALL_INTERFACE:)(?:\$\{\w*PREFIX\}/|\$<INSTALL_PREFIX>/)?include(?<after>[/\s")>])"#,
     )
 });
-static FIXED_IN_TEMPLATE: LazyLock<bytes::Regex> = LazyLock::new(|| {
-    bytes::Regex::new(r"(?m)^(?<before>includedir *= *[^/\s]+)/include(?<after>/|\r?$)").expect("a valid pattern")
-});
+static FIXED_IN_TEMPLATE: LazyLock<bytes::Regex> =
+    LazyLock::new(|| text::byte_pattern(r"(?m)^(?<before>includedir *= *[^/\s]+)/include(?<after>/|\r?$)"));
 
 /// The installed files and directories with common names at the top of the include directory.
 pub fn crowding(configured: &Configured) -> BTreeSet<&str> {

@@ -9,16 +9,18 @@ use regex::Regex;
 
 use super::copies::Copies;
 use super::loaded::Loaded;
-use super::{Define, Upstream, Value, check_package_name, misplaced};
+use super::resolve::check_package_name;
+use super::{Define, Upstream, Value, misplaced};
 use crate::cmake::fileapi::Configured;
 use crate::deps::{Reached, Table};
 use crate::distro::{Format, Target};
 use crate::installed::{Installed, Kind, split_soname};
 use crate::profile::{Mend, Profile, Sought};
 use crate::python;
+use crate::text;
 
 static PLUGIN_OPTION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(^|_)(BACKEND|PLUGIN)S?_?(INSTALL_)?(DIR|PATH)$").expect("a valid pattern"));
+    LazyLock::new(|| text::pattern(r"(^|_)(BACKEND|PLUGIN)S?_?(INSTALL_)?(DIR|PATH)$"));
 
 /// What the RPM distributions' `%cmake` set in different ways or not at all, and what a spec says instead.
 /// Without a value, upstream's own default holds.

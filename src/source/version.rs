@@ -12,9 +12,8 @@ use crate::cmake::listing::Listing;
 use crate::profile::Upstream;
 use crate::text;
 
-static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^[0-9][0-9A-Za-z.+~]*$").expect("a valid pattern"));
-static PRERELEASE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)(\d)[-._]?(alpha|beta|pre|rc|dev)").expect("a valid pattern"));
+static VERSION: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"^[0-9][0-9A-Za-z.+~]*$"));
+static PRERELEASE: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"(?i)(\d)[-._]?(alpha|beta|pre|rc|dev)"));
 static MACRO: LazyLock<Regex> = LazyLock::new(|| {
     text::pattern(r#"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+[("]?(v?\d[\w.-]*)[)"]?[ \t]*(?:/[/*].*)?$"#)
 });

@@ -29,9 +29,8 @@ static HOST_COMPILER: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 /// A compile as CMake writes it for GCC and Clang.
-static COMPILE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?<start>.*) -MD -MT \S+ -MF \S+ -o \S+ -c (?<source>\S+)$").expect("a valid pattern")
-});
+static COMPILE: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"^(?<start>.*) -MD -MT \S+ -MF \S+ -o \S+ -c (?<source>\S+)$"));
 
 /// What Ninja would run for the default targets.
 pub struct Commands {

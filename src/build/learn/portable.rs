@@ -12,12 +12,10 @@ use crate::profile::Mend;
 use crate::recipe::{Define, Recipe, flags};
 use crate::text;
 
-static SWITCH: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(^|_)(S?SSE[\d_]*|AVX\w*|FMA|F16C|BMI2?|POPCNT)$").expect("a valid pattern"));
+static SWITCH: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"(^|_)(S?SSE[\d_]*|AVX\w*|FMA|F16C|BMI2?|POPCNT)$"));
 /// In the name of a variable or a file that is about one kind of CPU.
-static INSTRUCTIONS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)(\b|_)(s?sse|avx|amx|fma|f16c|bmi|simd|m?arch\b|cpu\b)").expect("a valid pattern")
-});
+static INSTRUCTIONS: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"(?i)(\b|_)(s?sse|avx|amx|fma|f16c|bmi|simd|m?arch\b|cpu\b)"));
 
 /// The switches for instructions that not every CPU has, and that upstream may turn on.
 fn instruction_sets(declared: &Declared) -> impl Iterator<Item = &str> {

@@ -17,11 +17,9 @@ use crate::text;
 const SHARED: &str = "BUILD_SHARED_LIBS";
 
 /// The switches for a project's own library and programs, as against those for extras.
-static FOR_LIBRARY: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)(^|_)(BUILD|STATIC)_LIB(S|RARY)?$").expect("a valid pattern"));
+static FOR_LIBRARY: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"(?i)(^|_)(BUILD|STATIC)_LIB(S|RARY)?$"));
 static FOR_PROGRAMS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)(^|_)(BUILD|ENABLE|WITH)_(TOOLS?|UTILS|UTILITIES|CLI|PROGRAMS|EXECUTABLES?)$")
-        .expect("a valid pattern")
+    text::pattern(r"(?i)(^|_)(BUILD|ENABLE|WITH)_(TOOLS?|UTILS|UTILITIES|CLI|PROGRAMS|EXECUTABLES?)$")
 });
 
 #[derive(Clone, PartialEq, Eq)]

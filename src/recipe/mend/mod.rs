@@ -37,26 +37,21 @@ static WINDOWS_PACKAGE: LazyLock<Regex> =
 /// What lives below `lib` on every CPU.
 static NOT_FOR_LIBRARIES: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^/(udev|systemd|firmware|python|[\w-]+\.d\b|\$\{CMAKE_LIBRARY_ARCHITECTURE\})"));
-static PKG_CONFIG_LIBDIR: LazyLock<bytes::Regex> = LazyLock::new(|| {
-    bytes::Regex::new(r"(?m)^(?<before>libdir *= *[^/\s]+)/lib(?:32|64|@\w+@)?(?<after>/?\r?)$")
-        .expect("a valid pattern")
-});
+static PKG_CONFIG_LIBDIR: LazyLock<bytes::Regex> =
+    LazyLock::new(|| text::byte_pattern(r"(?m)^(?<before>libdir *= *[^/\s]+)/lib(?:32|64|@\w+@)?(?<after>/?\r?)$"));
 /// Counts on a library directory that is one level deep.
-static PKG_CONFIG_PREFIX: LazyLock<bytes::Regex> = LazyLock::new(|| {
-    bytes::Regex::new(r"(?m)^(?<before>prefix *= *)\$\{pcfiledir\}/\.\./\.\./?(?<after>\r?)$").expect("a valid pattern")
-});
+static PKG_CONFIG_PREFIX: LazyLock<bytes::Regex> =
+    LazyLock::new(|| text::byte_pattern(r"(?m)^(?<before>prefix *= *)\$\{pcfiledir\}/\.\./\.\./?(?<after>\r?)$"));
 static UNQUOTED_LIST: LazyLock<bytes::Regex> = LazyLock::new(|| {
-    bytes::Regex::new(
+    text::byte_pattern(
         r"(?<before>[\s(])(?<list>\$\{\w*(?:ARCHITECTURES|GPU_TARGETS)\})(?<after>\s+(?:STREQUAL|MATCHES)\s)",
     )
-    .expect("a valid pattern")
 });
 /// Unquoted, a list's further items are taken for the names and values of other properties.
 static LIST_AS_PROPERTY: LazyLock<bytes::Regex> = LazyLock::new(|| {
-    bytes::Regex::new(
+    text::byte_pattern(
         r"(?<before>\sPROPERTIES\s(?:[^()]*\s)?(?:CUDA|HIP)_ARCHITECTURES\s+)(?<list>\$\{\w+\})(?<after>[\s)])",
     )
-    .expect("a valid pattern")
 });
 static BARE_PYTHON: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?<before>(COMMAND\s+"?|&& )python)(?<after>["\s])"#));
@@ -96,8 +91,9 @@ static ANALYSER: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// A test for, or a use of, the environment variable that a vendor's installer sets.
 pub static SDK_VARIABLE: LazyLock<bytes::Regex> = LazyLock::new(|| {
-    bytes::Regex::new(r"(?:(?<test>DEFINED[ \t]+)|\$)ENV\{(?:CUDA|HIP|OPENCL|ROCM|VULKAN)_(?:DIR|HOME|PATH|ROOT|SDK)\}")
-        .expect("a valid pattern")
+    text::byte_pattern(
+        r"(?:(?<test>DEFINED[ \t]+)|\$)ENV\{(?:CUDA|HIP|OPENCL|ROCM|VULKAN)_(?:DIR|HOME|PATH|ROOT|SDK)\}",
+    )
 });
 static OWN_HOST_COMPILER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\W*(?i:set)\s*\(\s*(CMAKE_)?CUDA_HOST_COMPILER\s"));
