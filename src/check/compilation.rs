@@ -28,8 +28,8 @@ fn above_baseline(flags: &BTreeSet<String>) -> Vec<&String> {
 }
 
 /// The flags with which all of a file's code may use instructions that some CPUs lack.
-pub fn unportable_flags(compilation: &Compilation) -> Vec<&String> {
-    if KERNEL_ARCHIVE.is_match(&compilation.path) { Vec::new() } else { above_baseline(&compilation.flags) }
+pub fn unportable_flags<'a>(path: &str, flags: &'a BTreeSet<String>) -> Vec<&'a String> {
+    if KERNEL_ARCHIVE.is_match(path) { Vec::new() } else { above_baseline(flags) }
 }
 
 pub fn check_cpu_flags(recipe: &Recipe, compilations: &[Compilation], findings: &mut Findings) -> Result<()> {
@@ -41,7 +41,8 @@ pub fn check_cpu_flags(recipe: &Recipe, compilations: &[Compilation], findings: 
             flags.retain(is_native);
         }
         if !flags.is_empty() {
-            let is_sure = flags.iter().any(is_native) || !unportable_flags(compilation).is_empty();
+            let is_sure =
+                flags.iter().any(is_native) || !unportable_flags(&compilation.path, &compilation.flags).is_empty();
             let extent = if is_sure { "it is" } else { "some of it is" };
             findings.add_if_sure(
                 is_sure,

@@ -70,6 +70,8 @@ pub struct Compilation {
     pub flags: BTreeSet<String>,
     /// The flags of any of its sources, those of the static libraries in it included.
     pub occasional_flags: BTreeSet<String>,
+    /// The static libraries in it.
+    pub archives: Vec<Archive>,
     pub defines: Vec<String>,
     /// What is compiled for it and for those libraries, from the top CMake file's directory.
     pub sources: BTreeSet<String>,
@@ -79,6 +81,16 @@ pub struct Compilation {
     /// Whether all its own sources lie among the examples.
     pub is_from_examples: bool,
     pub needs_gpu: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Archive {
+    /// Where it is made, from the top of the build.
+    pub path: String,
+    /// The directory of the source that defines it.
+    pub directory: String,
+    /// The flags of all its sources.
+    pub flags: BTreeSet<String>,
 }
 
 pub static RUN_PATH_FLAG: LazyLock<Regex> =
@@ -319,13 +331,19 @@ fn compilation(path: &str, installed_from: &str, target: &Target, targets: &BTre
     let parts = parts.filter(|other| matches!(other.kind.as_str(), "STATIC_LIBRARY" | "OBJECT_LIBRARY"));
     let parts: Vec<&Target> = parts.chain([target]).collect();
     let groups: Vec<&CompileGroup> = parts.iter().flat_map(|target| &target.compile_groups).collect();
+    let common = |target: &Target| target.compile_groups.iter().map(flags).reduce(|a, b| &a & &b).unwrap_or_default();
+    let archive = |part: &&Target| {
+        let made = part.artifacts.first().filter(|_| part.kind == "STATIC_LIBRARY" && part.id != target.id)?;
+        Some(Archive { path: made.path.clone(), directory: part.paths.source.clone(), flags: common(part) })
+    };
     Compilation {
         path: path.to_owned(),
         names: Vec::new(),
         target: target.name.clone(),
         installed_from: installed_from.to_owned(),
         linked_in: target.artifacts.first().map(|artifact| text::parent(&artifact.path)).unwrap_or_default().to_owned(),
-        flags: target.compile_groups.iter().map(flags).reduce(|a, b| &a & &b).unwrap_or_default(),
+        flags: common(target),
+        archives: parts.iter().filter_map(archive).collect(),
         occasional_flags: groups.iter().copied().flat_map(flags).collect(),
         defines: groups.iter().flat_map(|group| &group.defines).map(|define| define.fragment.clone()).collect(),
         sources: parts.iter().flat_map(|part| part.compiled()).map(str::to_owned).collect(),

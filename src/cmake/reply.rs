@@ -71,6 +71,7 @@ pub struct Target {
     pub name: String,
     #[serde(rename = "type")]
     pub kind: String,
+    pub paths: DirectoryPaths,
     pub compile_groups: Vec<CompileGroup>,
     pub sources: Vec<Source>,
     pub dependencies: Vec<TargetId>,
@@ -91,7 +92,7 @@ pub struct Link {
     pub command_fragments: Vec<Fragment>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct DirectoryPaths {
     pub source: String,
     pub build: String,

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::listing::{LISTS, Listing, Statement};
+use super::listing::{LISTS, Listing, Statement, dispensable};
 use crate::text;
 
 /// Variables that repeat one another would otherwise grow without bound.
@@ -28,9 +28,30 @@ impl Variables<'_> {
     }
 }
 
+/// The functions and macros that make a target of their first argument's name, each with the command that does.
+fn wrappers(listing: &Listing) -> HashMap<String, &Statement> {
+    let (mut found, mut open) = (HashMap::new(), None);
+    for statement @ Statement { command, .. } in &listing.statements {
+        match (command.name.as_str(), &command.arguments[..]) {
+            ("function" | "macro", [name, first, ..]) => open = Some((name.to_lowercase(), format!("${{{first}}}"))),
+            ("endfunction" | "endmacro", _) => open = None,
+            (_, [target, ..])
+                if let Some((name, first)) = &open
+                    && target == first
+                    && statement.adds_target() =>
+            {
+                found.entry(name.clone()).or_insert(statement);
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
 /// The commands that make a target or add to one, each with that target's name.
 pub fn commands(listing: &Listing) -> Vec<(String, &Statement)> {
     let (mut variables, mut found) = (Variables::default(), Vec::new());
+    let wrappers = wrappers(listing);
     for statement @ Statement { file, command, .. } in &listing.statements {
         // Another file runs in the directory that includes it, which is most often the top one.
         let directory = if text::base_name(file) == LISTS { text::parent(file) } else { "" };
@@ -40,6 +61,10 @@ pub fn commands(listing: &Listing) -> Vec<(String, &Statement)> {
             ("set", [variable, value, cache, ..]) if cache == "CACHE" => (variable.as_str(), value),
             (name, [target, ..]) if statement.adds_target() || name.contains("target_") => {
                 found.push((variables.expand(target, file), statement));
+                continue;
+            }
+            (name, [target, ..]) if let Some(inner) = wrappers.get(name) => {
+                found.extend(dispensable(file).is_none().then(|| (variables.expand(target, file), *inner)));
                 continue;
             }
             _ => continue,

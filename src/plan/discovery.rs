@@ -72,7 +72,7 @@ fn package_in(file: &str) -> Option<&str> {
 pub fn links(recipe: &Recipe, files: &[PlannedFile]) -> Vec<Link> {
     let own = recipe.layout.own_directory();
     let mut links: Vec<Link> = Vec::new();
-    for file in files.iter().filter(|_| recipe.layout.private) {
+    for file in files.iter().filter(|file| recipe.layout.private && !recipe.layout.unlinked.contains(&file.path)) {
         let parts = Vec::from_iter(text::below(&file.path, &own).unwrap_or_default().split('/'));
         let (kind, name, target) = match parts[..] {
             // CMake looks only in a directory of the package's name.

@@ -54,14 +54,19 @@ impl Copies {
         Self { directories: directories.map(str::to_owned).collect(), top, are_needed }
     }
 
+    /// The outermost copy that a directory belongs to, which is given from that of the top CMake file.
+    pub fn holding(&self, directory: &str) -> Option<&String> {
+        let directory = text::resolve_in_tree(&self.top, directory);
+        self.directories.iter().find(|copy| text::beyond(&directory, copy).is_some())
+    }
+
     /// Each installed file, with the outermost copy whose rules install it, if any.
     fn installed<'a>(
         &'a self,
         configured: &'a Configured,
     ) -> impl Iterator<Item = (Option<&'a String>, &'a Installed)> {
         configured.installed_by.iter().flat_map(|(directory, files)| {
-            let directory = text::resolve_in_tree(&self.top, directory);
-            let copy = self.directories.iter().find(|copy| text::beyond(&directory, copy).is_some());
+            let copy = self.holding(directory);
             files.iter().map(move |file| (copy, file))
         })
     }
@@ -80,6 +85,22 @@ impl Copies {
     /// Whether some are installed that the next configure will leave out.
     pub fn are_about_to_go(&self, profile: &Profile, configured: &Configured) -> bool {
         !self.needlessly_installed(configured).is_subset(&profile.edit.uninstalled)
+    }
+
+    /// The files that the copies install, and those that the project itself does.
+    pub fn theirs_and_own<'a>(&'a self, configured: &'a Configured) -> (Vec<&'a Installed>, Vec<&'a Installed>) {
+        let of = |is_copied: bool| {
+            self.installed(configured).filter(|(copy, _)| copy.is_some() == is_copied).map(|(_, file)| file).collect()
+        };
+        (of(true), of(false))
+    }
+
+    /// The copies' files for CMake and pkg-config, if the project has none that could need them.
+    pub fn idle_descriptions(&self, configured: &Configured) -> BTreeSet<String> {
+        let (theirs, own) = self.theirs_and_own(configured);
+        let is_idle = !own.into_iter().any(misplaced::is_description);
+        let idle = theirs.into_iter().filter(|file| is_idle && misplaced::is_description(file));
+        idle.map(|file| file.path.clone()).collect()
     }
 
     /// The sonames of the shared libraries that the copies install.

@@ -201,6 +201,12 @@ fn listed_headers(listing: &Listing, project: &str, top: &str, homes: &[String])
     headers.filter_map(rule).collect::<IndexSet<_>>().into_iter().collect()
 }
 
+/// What the project's targets and headers are named after: `foo.cpp` has a library `foo`.
+fn project_stem(listing: &Listing) -> String {
+    let name = guess::project_argument(listing, None).unwrap_or_default();
+    [".cpp", ".c", ".cu"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned()
+}
+
 fn appended(tree: &Tree, top: &str, rules: &str) -> Result<Rewritten> {
     let file = (!rules.is_empty()).then(|| text::resolve_in_tree(top, LISTS));
     rewrite::files(tree, &file, |_, written| [written, b"\ninclude(GNUInstallDirs)\n", rules.as_bytes()].concat())
@@ -208,7 +214,7 @@ fn appended(tree: &Tree, top: &str, rules: &str) -> Result<Rewritten> {
 
 /// For a library that upstream installs without headers. Others than its namesakes may be private.
 pub fn append_for_headers(tree: &Tree, listing: &Listing) -> Result<Rewritten> {
-    let (project, top) = (guess::project_argument(listing, None).unwrap_or_default(), guess::cmake_directory(listing));
+    let (project, top) = (project_stem(listing), guess::cmake_directory(listing));
     let homes = [vec![INCLUDE.to_owned()], homes(listing, &project, &top)].concat();
     appended(tree, &top, &namesake_headers(tree, &top, &project, &homes, &[])?)
 }
@@ -256,8 +262,7 @@ fn own_products(listing: &Listing, kind: &str) -> Vec<String> {
 /// Appends rules for the project's namesakes: its libraries, programs and public headers. Without any, all its programs
 /// are installed, or else its only library stands for it.
 pub fn append(tree: &Tree, listing: &Listing) -> Result<Rewritten> {
-    let (mut project, top) =
-        (guess::project_argument(listing, None).unwrap_or_default(), guess::cmake_directory(listing));
+    let (mut project, top) = (project_stem(listing), guess::cmake_directory(listing));
     let mut programs = namesakes(listing, "add_executable", &project);
     let is_header_only = compiles_nothing(listing);
     if programs.is_empty() && namesakes(listing, "add_library", &project).is_empty() && !is_header_only {

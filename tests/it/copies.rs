@@ -1,6 +1,7 @@
 //! Projects that hold a copy of another, with that one's install rules.
 
 use crate::mending::{INSTALL, tongs};
+use crate::products::planned_files;
 use crate::support::{Desk, column, libdir};
 
 fn with_copy(directory: &str, rest: &str) -> Desk {
@@ -87,4 +88,43 @@ fn a_library_that_is_copied_as_one_file_gives_way_to_the_distributions() {
     desk.append("tongs-1.0/CMakeLists.txt", "install(FILES store/sqlite3.h DESTINATION include/tongs)\n");
     desk.gpack("emit tongs-1.0 --out offered").exits(0);
     assert!(!desk.path("offered/debian/patches").exists());
+}
+
+#[test]
+fn a_copy_that_is_linked_in_keeps_to_the_instructions_of_every_cpu() {
+    let desk = with_copy(
+        "third_party/anvil",
+        "add_executable(pinch tongs.cpp)\ntarget_link_libraries(pinch anvil)\ninstall(TARGETS pinch)",
+    );
+    desk.append(
+        "tongs-1.0/third_party/anvil/CMakeLists.txt",
+        "\ntarget_compile_options(anvil PRIVATE -mavx2)\nadd_library(anvil_fma STATIC anvil.cpp)\n\
+         target_compile_options(anvil_fma PRIVATE -mfma)\ntarget_link_libraries(anvil anvil_fma)\n",
+    );
+    desk.gpack("emit tongs-1.0 --out out").exits(0).says("note: -mavx2 taken out");
+    desk.sh("cd tongs-1.0; QUILT_PATCHES=../out/debian/patches quilt push -a");
+    let patched = desk.read("tongs-1.0/third_party/anvil/CMakeLists.txt");
+    assert!(patched.contains("-mfma") && !patched.contains("-mavx2"), "{patched}");
+}
+
+#[test]
+fn a_copy_lends_the_packages_neither_its_public_names_nor_its_summary() {
+    let desk = with_copy("anvil", "target_link_libraries(tongs anvil)\ninstall(TARGETS tongs)");
+    desk.write("tongs-1.0/.gitmodules", "[submodule \"anvil\"]\n\tpath = anvil\n");
+    desk.write("tongs-1.0/README", "Holding of hot numbers in plain C++ with no dependencies\n");
+    desk.write("tongs-1.0/anvil/anvil.pc.in", "Name: anvil\nDescription: Block for striking numbers\nVersion: 3\n");
+    desk.replace(
+        "tongs-1.0/anvil/CMakeLists.txt",
+        "TYPE INCLUDE)",
+        "DESTINATION include/anvil)\nconfigure_file(anvil.pc.in anvil.pc)\n\
+         install(FILES ${CMAKE_CURRENT_BINARY_DIR}/anvil.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)",
+    );
+    let files = planned_files(&desk);
+    assert!(
+        files.contains("/usr/include/tongs/anvil/anvil.h") && files.contains("/usr/include/tongs/tongs.h"),
+        "{files}"
+    );
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    desk.sh("! grep -rs anvil.pc out/debian/*.links");
+    assert!(desk.read("out/debian/control").to_lowercase().contains("description: holding of hot numbers"));
 }

@@ -94,3 +94,12 @@ fn a_failed_configure_names_the_switches_that_gpack_has_set() {
     ));
     desk.gpack("plan tongs-1.0").exits(1).says("gpack has chosen -DTONGS_AVX2=OFF").says("too slow");
 }
+
+#[test]
+fn upstream_may_turn_format_warnings_off_and_take_a_newer_standard_for_granted() {
+    let desk = tongs(&format!("target_compile_options(tongs PRIVATE -Wno-format -Wno-format-extra-args)\n{INSTALL}"));
+    desk.append("tongs-1.0/tongs.cpp", "struct Jaw { bool operator==(const Jaw &) const = default; };\n");
+    desk.gpack("build tongs-1.0 --no-lint --out out").exits(0);
+    assert!(desk.read("out/debian/patches/gpack-werror.patch").contains("PRIVATE -Wformat -Wno-format-extra-args)"));
+    assert!(desk.read("out/debian/rules").contains("DEB_CXXFLAGS_MAINT_APPEND = -std=gnu++20\n"));
+}

@@ -74,3 +74,24 @@ fn headers_are_found_in_inc_too() {
     desk.replace("tongs-1.0/CMakeLists.txt", "directories(include)", "directories(inc)");
     assert!(planned_files(&desk).contains("/usr/include/grip.h"));
 }
+
+#[test]
+fn a_project_named_after_its_language_installs_its_library_and_header() {
+    let desk = tongs("set_property(TARGET tongs PROPERTY SOVERSION)\ninstall(TARGETS tongs)");
+    desk.replace("tongs-1.0/CMakeLists.txt", "project(tongs ", "project(Tongs.cpp ");
+    assert!(planned_files(&desk).contains("/tongs.h\""));
+    desk.replace("tongs-1.0/CMakeLists.txt", "install(TARGETS tongs)", "add_executable(convert tongs.cpp)");
+    let files = planned_files(&desk);
+    assert!(files.contains("/libtongs.so\"") && files.contains("\"/usr/include/tongs"), "{files}");
+}
+
+#[test]
+fn the_libraries_that_a_function_makes_get_install_rules_too() {
+    let desk = tongs(
+        "function(AddPart name kind)\nadd_library(${name} ${kind} ${PROJECT_SOURCE_DIR}/tongs.cpp)\nendfunction()\n\
+                      addpart(tongs_jaws STATIC)\nadd_subdirectory(tests)",
+    );
+    desk.write("tongs-1.0/tests/CMakeLists.txt", "AddPart(tongs_dummy STATIC)\n");
+    let files = planned_files(&desk);
+    assert!(files.contains("/libtongs_jaws.a") && !files.contains("dummy"), "{files}");
+}

@@ -405,3 +405,13 @@ fn tools_for_upstreams_developers_are_no_build_dependencies() {
     let declared = plan["build_depends"].to_string();
     assert!(declared.contains("cmake") && !declared.contains("git") && !declared.contains("astyle"), "{declared}");
 }
+
+#[test]
+fn a_module_that_names_the_library_directory_leaves_share_also_through_a_variable() {
+    let desk = tongs(&format!(
+        "set(MODULES \"${{CMAKE_INSTALL_PREFIX}}/share/pkgconfig\" CACHE PATH \"\")\nconfigure_file(tongs.pc.in tongs.pc @ONLY)\n\
+         install(FILES ${{PROJECT_BINARY_DIR}}/tongs.pc DESTINATION ${{MODULES}})\n{INSTALL}"
+    ));
+    desk.write("tongs-1.0/tongs.pc.in", "prefix=/usr\nlibdir=${prefix}/lib\nName: tongs\nLibs: -L${libdir} -ltongs\n");
+    assert!(planned_files(&desk).contains(&format!("{}/pkgconfig/tongs.pc", libdir())));
+}

@@ -41,8 +41,9 @@ const OF_CONFIGURE: [(Sought, &str); 3] = [
     (Sought::Program, r#"references the file "[^"]*/bin/([\w.+-]+)""#),
 ];
 
-/// What compilers used to accept, and the flag with which they still do. Faults that can cut a pointer short stay errors.
-const OUTDATED: [(&str, Language, &str); 5] = [
+/// What upstream's compiler accepts, and the flag with which this one does too. Faults that can cut a pointer short stay errors.
+const OUTDATED: [(&str, Language, &str); 6] = [
+    (r"error: .* only available with .-std=c\+\+20", Language::Cxx, "-std=gnu++20"),
     (r"error: .*\[-fpermissive\]", Language::Cxx, "-fpermissive"),
     (r"error: .*\[-Wtemplate-body\]", Language::Cxx, "-Wno-template-body"),
     (r"error: .*\[-Wincompatible-pointer-types\]", Language::C, "-Wno-error=incompatible-pointer-types"),

@@ -30,7 +30,10 @@ fn instruction_sets(declared: &Declared) -> impl Iterator<Item = &str> {
 
 /// Whether a person may have asked for the flags, or the files are variants for one CPU each.
 fn are_meant(recipe: &Recipe, configured: &Configured) -> bool {
-    let files = configured.compilations.iter().filter(|made| !compilation::unportable_flags(made).is_empty());
+    let files = configured
+        .compilations
+        .iter()
+        .filter(|made| !compilation::unportable_flags(&made.path, &made.flags).is_empty());
     let mut names = recipe.chosen().map(Define::variable).chain(files.map(|made| text::base_name(&made.path)));
     recipe.profile.plugins.iter().any(|plugins| !plugins.cpu_variants.is_empty())
         || names.any(|name| INSTRUCTIONS.is_match(name))
@@ -47,8 +50,13 @@ pub fn keep_to_baseline(recipe: &mut Recipe, configured: &Configured, declared: 
         recipe.profile.mend.remove(&Mend::NativeCode);
         return;
     }
+    let own = configured.compilations.iter().map(|made| (&made.path, &made.flags));
+    // The project may choose among its own libraries at run time, but not among those of a copy.
+    let archives = configured.compilations.iter().flat_map(|made| &made.archives);
+    let copied = archives.filter(|archive| recipe.layout.copies.holding(&archive.directory).is_some());
+    let all = own.chain(copied.map(|archive| (&archive.path, &archive.flags)));
     let unportable: BTreeSet<&String> =
-        configured.compilations.iter().flat_map(compilation::unportable_flags).collect();
+        all.flat_map(|(path, flags)| compilation::unportable_flags(path, flags)).collect();
     let before = recipe.guessed.len();
     if recipe.profile.mend.contains(&Mend::NativeCode) || !unportable.is_empty() {
         for switch in instruction_sets(declared) {

@@ -41,8 +41,12 @@ pub struct About {
 
 /// What upstream says about itself in a variable of CPack's, or a field of pkg-config's.
 fn told_to_tools(upstream: &Upstream<'_>, variable: &str, field: &str) -> Option<String> {
+    let inner = Vec::from_iter(upstream.listing.commands("project").skip(1).map(|project| text::parent(&project.file)));
     // A deeper file may be that of a bundled project.
-    let is_own = |file: &str| file.matches('/').count() < 2 && dispensable(file).is_none();
+    let is_own = |file: &str| {
+        let is_inner = inner.iter().any(|directory| !directory.is_empty() && text::below(file, directory).is_some());
+        file.matches('/').count() < 2 && dispensable(file).is_none() && !is_inner
+    };
     let sets = upstream.listing.commands("set").filter(|set| is_own(&set.file));
     let to_cpack = sets.filter_map(|set| match &set.command.arguments[..] {
         [name, told, ..] if name == variable => Some(text::one_line(told)),

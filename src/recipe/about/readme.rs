@@ -28,7 +28,7 @@ static SECTION: LazyLock<Regex> = LazyLock::new(|| {
 /// Legal notices, labels, dates and commands.
 static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)copyright|subject to the [^.]*licen[cs]e|^table of contents|\b(contributed by|courtesy of)\b|^[\w ]{1,24}:( v?\d|$)|^(licen[cs]e|authors?): |^(cd|mkdir|git|cmake -\S+) ",
+        r"(?i)copyright|subject to the [^.]*licen[cs]e|^table of contents|\b(contributed by|courtesy of|has been (integrated|merged) into|has moved to)\b|^[\w ]{1,24}:( v?\d|$)|^(licen[cs]e|authors?): |^(cd|mkdir|git|cmake -\S+) ",
     )
 });
 /// Says whose the project is, and not what.

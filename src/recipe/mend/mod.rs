@@ -29,7 +29,10 @@ static DESCRIPTIONS: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// pkg-config's directory for what is the same on every CPU.
 static SHARED_MODULES: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?<before>DESTINATION\s+"?)(\$\{\w*PREFIX\}/)?(share|\$\{\w*DATA(ROOT)?DIR\})/pkgconfig"#)
+    pattern(
+        r#"(?x)(?<before>DESTINATION\s+"? | (?i:\bset)\s*\(\s*\w+\s+"?(\$\{\w*PREFIX\}/)?)
+        (\$\{\w*PREFIX\}/)? (share|\$\{\w*DATA(ROOT)?DIR\})/pkgconfig"#,
+    )
 });
 /// Where CMake packages lie on Windows.
 static WINDOWS_PACKAGE: LazyLock<Regex> =
@@ -61,6 +64,8 @@ static WERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)-Werror(?<after
 static FATAL_WARNINGS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?<flag>-W?pedantic)-errors|(?<property>COMPILE_WARNING_AS_ERROR +)(?i:on|true|yes|1)\b")
 });
+/// GCC refuses this beside the distributions' `-Werror=format-security`.
+static NO_FORMAT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"-Wno-format(?<after>[\s";>)]|$)"#));
 static VENDOR_LIBRARY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?:/opt/rocm|/usr/local/cuda|\$(?:ENV)?\{\w*(?:ROCM|HIP|CUDA|VULKAN|OPENCL)\w*\}/lib)[\w/.-]*/lib(?<name>[\w+-]+)\.so\b",
@@ -201,6 +206,7 @@ impl Mend {
                         .name("flag")
                         .map_or_else(|| format!("{}OFF", &found["property"]), |flag| flag.as_str().to_owned())
                 });
+                let edited = NO_FORMAT.replace_all(&edited, "-Wformat$after");
                 WERROR.replace_all(&edited, "-Wno-error$after").into_owned().into()
             }
             Self::VendorPaths if !command.starts_with("find_") && !written.contains("IMPORTED_LOCATION") => {

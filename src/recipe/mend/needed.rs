@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::Regex;
 
-use super::{BARE_PYTHON, FATAL_WARNINGS, LIST_AS_PROPERTY, LTO_FLAG, WERROR};
+use super::{BARE_PYTHON, FATAL_WARNINGS, LIST_AS_PROPERTY, LTO_FLAG, NO_FORMAT, WERROR};
 use crate::cmake::fileapi::{Compilation, Configured};
 use crate::installed::{Installed, Kind};
 use crate::patch::Tree;
@@ -48,12 +48,22 @@ pub fn needed(
     let would_change = |mend: Mend| mend.patch(&Tree::new(upstream.tree), upstream.listing).map(|it| it.is_some());
     let lacks_build_flags = build_flags::are_dropped(commands, cache) && would_change(Mend::BuildFlags)?;
     let has_wrong_template = installed.iter().any(|file| file.path.ends_with(".pc")) && would_change(Mend::PkgConfig)?;
-    let lacks_headers = installed.iter().any(|file| file.kind == Kind::LinkerName || file.path.ends_with(".a"))
-        && !installed.iter().any(|file| file.path.contains("/include"))
+    let (of_copies, own) = layout.copies.theirs_and_own(configured);
+    // A library without a version may be only for the project's programs.
+    let is_for_others = |file: &Installed| match file.kind {
+        Kind::Library { .. } => installed.iter().all(|other| other.kind != Kind::Program),
+        _ => file.kind == Kind::LinkerName || file.path.ends_with(".a"),
+    };
+    let lacks_headers = installed.iter().any(is_for_others)
+        && !own.iter().any(|file| file.path.contains("/include") && !python::is_module(&file.path))
         && would_change(Mend::Headers)?;
-    let has_fixed_include_directory = recipe.has_own_include_directory()
+    let is_in_the_open = |file: &&Installed| {
+        text::below(&file.path, "/usr/include").is_some_and(|rest| text::beyond(rest, &recipe.name).is_none())
+    };
+    let disagrees = recipe.has_own_include_directory()
         && installed.iter().any(misplaced::is_description)
-        && (headers::is_variable_read(upstream.listing) || !headers::crowding(configured).is_empty())
+        && (headers::is_variable_read(upstream.listing) || !headers::crowding(configured).is_empty());
+    let has_fixed_include_directory = (disagrees || (layout.private && of_copies.iter().any(is_in_the_open)))
         && would_change(Mend::IncludeDirectory)?;
     let lacks_products = configured.compilations.is_empty()
         && configured.installed.iter().all(|file| {
@@ -105,7 +115,7 @@ pub fn needed(
         Mend::PkgConfig => has_wrong_template,
         Mend::InstallRules => configured.installed.iter().all(|file| examples.contains(&file.path)) || lacks_products,
         Mend::NativeCode => flags::NATIVE.iter().any(|flag| commands.contains(flag)),
-        Mend::Werror => WERROR.is_match(commands) || FATAL_WARNINGS.is_match(commands),
+        Mend::Werror => [&WERROR, &FATAL_WARNINGS, &NO_FORMAT].iter().any(|flag| flag.is_match(commands)),
         Mend::VendorPaths => {
             guess::VENDOR_PREFIXES.iter().any(|prefix| commands.contains(prefix)) || MISPLACED_LIBRARY.is_match(inputs)
         }
