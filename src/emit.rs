@@ -10,6 +10,7 @@ use crate::license::Licensing;
 use crate::maintainer::Maintainer;
 use crate::outline::Takeover;
 use crate::plan::Plan;
+use crate::recipe::hidden::Signpost;
 use crate::recipe::{Layout, Unloaded};
 use crate::{python, text};
 
@@ -135,11 +136,22 @@ fn dependency_searches(plan: &Plan, staged: Spelling<'_>) -> Vec<String> {
     plan.recipe.unloaded.iter().filter(|_| plan.partial.is_none()).map(search).collect()
 }
 
+fn signposts(plan: &Plan, staged: Spelling<'_>, installed: Spelling<'_>) -> Vec<String> {
+    let edit = |Signpost { config, package, directory }: &Signpost| {
+        format!("sed -i '1i set({package}_DIR {})' {}", installed(directory), staged(config))
+    };
+    plan.recipe.layout.hidden.signposts.iter().filter(|_| plan.partial.is_none()).map(edit).collect()
+}
+
 /// The shell commands that follow upstream's install, in groups with a reason each. A group may be empty.
 pub fn corrections(plan: &Plan, staged: Spelling<'_>, installed: Spelling<'_>) -> Vec<(&'static str, Vec<String>)> {
     let layout = &plan.recipe.layout;
     vec![
         ("Upstream's CMake package links others that it does not load.", dependency_searches(plan, staged)),
+        (
+            "Upstream's CMake package needs its own copies of others, which are private.",
+            signposts(plan, staged, installed),
+        ),
         ("Plugins do not belong among the libraries.", plugin_moves(layout, staged, installed)),
         ("Upstream has no way to set the directory of these libraries.", stray_moves(layout, staged)),
         ("The distribution keeps these files elsewhere.", tree_moves(layout, staged)),

@@ -30,7 +30,11 @@ pub fn taken(configured: &Configured, sandbox: &Sandbox) -> BTreeSet<String> {
 
 /// The paths that the distribution's own packages of the project have too, each with that package.
 pub fn in_archive(context: Context<'_>, recipe: &Recipe, configured: &Configured) -> Result<BTreeMap<String, String>> {
-    let mut owners = namesakes::files(context, &recipe.target, &[&recipe.name, &recipe.layout.library])?;
+    let copies = &recipe.layout.copies;
+    let has_public_copy = !recipe.layout.private && !copies.theirs_and_own(configured).0.is_empty();
+    let copied = Vec::from_iter(copies.names().filter(|_| has_public_copy));
+    let names = [&recipe.name, &recipe.layout.library].into_iter().chain(&copied).map(String::as_str);
+    let mut owners = namesakes::files(context, &recipe.target, &Vec::from_iter(names))?;
     if owners.is_empty() {
         return Ok(owners);
     }

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::{Link, Package, PlannedFile};
 use crate::recipe::Recipe;
+use crate::recipe::hidden::package_in;
 use crate::text::{self, pattern};
 
 /// A package's file, where `find_package` looks for one.
@@ -63,16 +64,12 @@ done
 echo "found $*"
 "#;
 
-fn package_in(file: &str) -> Option<&str> {
-    file.strip_suffix("Config.cmake").or(file.strip_suffix("-config.cmake")).filter(|name| !name.is_empty())
-}
-
 /// Links through which CMake and pkg-config find a project in its private directory. What it
 /// bundles gets none, so that it cannot hide the system's copy.
 pub fn links(recipe: &Recipe, files: &[PlannedFile]) -> Vec<Link> {
     let own = recipe.layout.own_directory();
     let mut links: Vec<Link> = Vec::new();
-    for file in files.iter().filter(|file| recipe.layout.private && !recipe.layout.unlinked.contains(&file.path)) {
+    for file in files.iter().filter(|file| recipe.layout.private && !recipe.layout.hidden.holds(&file.path)) {
         let parts = Vec::from_iter(text::below(&file.path, &own).unwrap_or_default().split('/'));
         let (kind, name, target) = match parts[..] {
             // CMake looks only in a directory of the package's name.

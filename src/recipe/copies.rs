@@ -95,12 +95,9 @@ impl Copies {
         (of(true), of(false))
     }
 
-    /// The copies' files for CMake and pkg-config, if the project has none that could need them.
-    pub fn idle_descriptions(&self, configured: &Configured) -> BTreeSet<String> {
-        let (theirs, own) = self.theirs_and_own(configured);
-        let is_idle = !own.into_iter().any(misplaced::is_description);
-        let idle = theirs.into_iter().filter(|file| is_idle && misplaced::is_description(file));
-        idle.map(|file| file.path.clone()).collect()
+    /// The projects that they are copies of, going by their directories.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        self.directories.iter().map(|directory| CHECKOUT.replace(text::base_name(directory), "").into_owned())
     }
 
     /// The sonames of the shared libraries that the copies install.

@@ -99,9 +99,9 @@ impl Edits {
         let is_path = |flag: &String| flag.starts_with(SEARCH_LAST);
         let all = || self.added_flags.values().flatten();
         match (all().any(is_path), all().all(is_path)) {
-            (false, _) => "Upstream's code was written for older compilers.",
+            (false, _) => "Upstream's code was written for other compilers.",
             (true, true) => "Upstream's paths do not lead to the distribution's headers.",
-            (true, false) => "Upstream's code was written for older compilers, and for bundled headers.",
+            (true, false) => "Upstream's code was written for other compilers, and for bundled headers.",
         }
     }
 

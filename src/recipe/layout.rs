@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use regex::Regex;
 
 use super::copies::Copies;
+use super::hidden::Hidden;
 use super::loaded::Loaded;
 use super::resolve::check_package_name;
 use super::{Define, Upstream, Value, misplaced};
@@ -58,8 +59,7 @@ pub struct Layout {
     pub upstream_sites: BTreeSet<String>,
     /// The variables of [`RPM_DIRECTORIES`] that upstream's CMake files read.
     pub read_directories: Vec<&'static str>,
-    /// The files for CMake and pkg-config that must not be found, since they could hide the distribution's.
-    pub unlinked: BTreeSet<String>,
+    pub hidden: Hidden,
     /// Upstream declares CMake's directories as paths, which makes a value without a type absolute.
     needs_types: bool,
     plugin_option: Option<String>,
@@ -103,7 +103,7 @@ impl Layout {
             loaded: Loaded::default(),
             copies: Copies::of(upstream, profile),
             strays: BTreeSet::new(),
-            unlinked: BTreeSet::new(),
+            hidden: Hidden::default(),
             stray_trees: BTreeMap::new(),
             site: python::site(target.format),
             upstream_sites: BTreeSet::new(),
@@ -169,7 +169,7 @@ impl Layout {
             private,
             loaded,
             strays,
-            unlinked: self.copies.idle_descriptions(configured),
+            hidden: if private { Hidden::among(&self.copies, configured) } else { Hidden::default() },
             stray_trees: self.stray_trees_among(profile, &configured.installed, tree),
             upstream_sites: sites.map(str::to_owned).collect(),
             library: library.to_owned(),

@@ -15,6 +15,7 @@ pub mod git;
 mod gpu;
 pub mod guess;
 pub mod headers;
+pub mod hidden;
 pub mod install_rules;
 mod layout;
 mod learnt;

@@ -128,3 +128,53 @@ fn a_copy_lends_the_packages_neither_its_public_names_nor_its_summary() {
     desk.sh("! grep -rs anvil.pc out/debian/*.links");
     assert!(desk.read("out/debian/control").to_lowercase().contains("description: holding of hot numbers"));
 }
+
+#[test]
+#[ignore = "slow; scripts/test --all runs it"]
+fn only_the_projects_own_cmake_package_finds_that_of_a_private_copy() {
+    let export = |name: &str| {
+        format!("install(EXPORT {name} NAMESPACE {name}:: DESTINATION ${{CMAKE_INSTALL_LIBDIR}}/cmake/{name}")
+    };
+    let desk = with_copy(
+        "third_party/anvil",
+        &format!(
+            "target_link_libraries(tongs PUBLIC anvil)\ninstall(TARGETS tongs EXPORT tongs)\n{})\n\
+             install(FILES tongs-config.cmake DESTINATION ${{CMAKE_INSTALL_LIBDIR}}/cmake/tongs)",
+            export("tongs")
+        ),
+    );
+    desk.replace(
+        "tongs-1.0/third_party/anvil/CMakeLists.txt",
+        "install(TARGETS anvil)",
+        &format!("install(TARGETS anvil EXPORT anvil)\n{} FILE anvil-config.cmake)", export("anvil")),
+    );
+    desk.write(
+        "tongs-1.0/tongs-config.cmake",
+        "find_package(anvil REQUIRED)\ninclude(${CMAKE_CURRENT_LIST_DIR}/tongs.cmake)\n",
+    );
+    desk.gpack("build tongs-1.0 --no-lint --out out").exits(0);
+    desk.sh("! dpkg-deb -c out/libtongs-dev_*.deb | grep -e '-gnu/cmake/anvil'");
+    let (system, _work) = desk.fresh_system_with(&["cmake", "g++", "make", "pkgconf"].map(String::from), "out");
+    system.install(&desk.named("out", &["libtongs1_", "libtongs-dev_"], ".deb")).unwrap();
+    let user = "project(user NONE)\nfind_package(tongs REQUIRED)\nget_target_property(kind anvil::anvil TYPE)";
+    let found = system
+        .run(&format!("cd /tmp; echo '{user}' > CMakeLists.txt; cmake -B b -DCMAKE_PREFIX_PATH={}/cmake", libdir()))
+        .unwrap();
+    assert!(found.succeeded(), "{}", found.text);
+}
+
+#[test]
+fn a_public_header_of_a_copy_conflicts_with_the_distributions_package() {
+    let desk = tongs(&format!("add_subdirectory(third_party/utfcpp)\n{INSTALL}"));
+    desk.write("tongs-1.0/third_party/utfcpp/utf8.h", "\n");
+    desk.write(
+        "tongs-1.0/third_party/utfcpp/CMakeLists.txt",
+        "project(utf8cpp NONE)\ninstall(FILES utf8.h TYPE INCLUDE)\n",
+    );
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    assert!(
+        desk.read("out/debian/control").contains("Conflicts:\n libutfcpp-dev"),
+        "{}",
+        desk.read("out/debian/control")
+    );
+}
