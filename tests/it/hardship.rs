@@ -81,10 +81,10 @@ fn a_full_disk_is_named_and_costs_no_edit() {
 fn a_mirror_that_is_cut_off_leaves_no_half_made_root() {
     let desk = Desk::new();
     desk.kiln("plan", LIGHT).exits(0);
-    // A relation that no cached root was made for.
+    // A relation that no cached root was made for, and a package that has to be downloaded.
     let stamp = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
     let needs = format!(
-        "dependencies: [sed]\ndefine-dependencies: {{sed: {{packages: {{debian: ['sed (>= 0.{stamp})']}}}}}}\n"
+        "dependencies: [sed]\ndefine-dependencies: {{sed: {{packages: {{debian: ['sed (>= 0.{stamp})', hello]}}}}}}\n"
     );
     desk.write("lonely.yaml", format!("extends: profiles/kiln.yaml\n{needs}"));
     let proxy = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -49,9 +49,12 @@ pub fn needed(
     let lacks_build_flags = build_flags::are_dropped(commands, cache) && would_change(Mend::BuildFlags)?;
     let has_wrong_template = installed.iter().any(|file| file.path.ends_with(".pc")) && would_change(Mend::PkgConfig)?;
     let (of_copies, own) = layout.copies.theirs_and_own(configured);
-    // A library without a version may be only for the project's programs.
+    // A library without a version may be only for the project's programs, or a plugin for another's.
     let is_for_others = |file: &Installed| match file.kind {
-        Kind::Library { .. } => installed.iter().all(|other| other.kind != Kind::Program),
+        Kind::Library { .. } => {
+            text::parent(&file.path) == layout.library_directory()
+                && installed.iter().all(|other| other.kind != Kind::Program)
+        }
         _ => file.kind == Kind::LinkerName || file.path.ends_with(".a"),
     };
     let lacks_headers = installed.iter().any(is_for_others)
