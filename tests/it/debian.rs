@@ -36,6 +36,7 @@ fn builds_packages_that_lintian_apt_and_dpkg_buildpackage_accept() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn verify_tells_what_ran_from_what_found_no_device_and_catches_a_broken_package() {
     let desk = Desk::new();
     desk.append("kiln/backends/net/net.c", "void missing(void);\nvoid never_called(void) { missing(); }\n");

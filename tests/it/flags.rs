@@ -96,6 +96,7 @@ fn a_failed_configure_names_the_switches_that_gpack_has_set() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn upstream_may_turn_format_warnings_off_and_take_a_newer_standard_for_granted() {
     let desk = tongs(&format!("target_compile_options(tongs PRIVATE -Wno-format -Wno-format-extra-args)\n{INSTALL}"));
     desk.append("tongs-1.0/tongs.cpp", "struct Jaw { bool operator==(const Jaw &) const = default; };\n");

@@ -45,6 +45,7 @@ fn tests_that_lack_a_device_are_left_out_but_not_those_that_show_a_fault() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn the_distributions_package_stands_in_for_a_submodule_that_upstream_insists_on() {
     let desk = tongs(&format!(
         "if(NOT EXISTS \"${{CMAKE_SOURCE_DIR}}/ext/FMT/CMakeLists.txt\")\n  message(FATAL_ERROR \"Get the submodules\")\nendif()\n\
@@ -99,6 +100,7 @@ fn a_library_in_an_absent_sdk_gives_way_to_the_distributions() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_search_that_looks_only_in_a_vendors_directory_is_given_its_result() {
     let desk = tongs(&format!(
         "find_path(Z_INCLUDE_DIR zlib.h PATHS /opt/smith NO_DEFAULT_PATH REQUIRED)\n\

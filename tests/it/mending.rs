@@ -79,6 +79,7 @@ fn a_neglected_project_is_mended_until_it_builds_and_the_mends_are_remembered() 
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn an_unconditional_download_gives_way_to_the_distributions_copy_and_init_writes_that_down() {
     let desk = tongs(&format!(
         "if(NOT DEFINED NUMA_SOURCE_DIR)\nfile(DOWNLOAD https://example.org/numa.tar numa.tar)\nset(NUMA_SOURCE_DIR numa)\nendif()\n\
@@ -321,6 +322,7 @@ fn upstreams_run_path_follows_its_libraries_into_the_private_directory() {
     ));
     desk.write("tongs-1.0/main.cpp", "#include <tongs.h>\nint main() { return hold() - 1; }\n");
     desk.gpack("build tongs-1.0 --no-lint --out out").exits(0).says("gpack-private-run-path.patch");
+    desk.gpack("verify out --no-lint").exits(0).says("every symbol resolves").says("0 FAILED");
     let listed = desk.sh("dpkg-deb -x out/tongs-tools_*.deb x; readelf -d x/usr/bin/grip x/usr/bin/pinch");
     assert_eq!(listed.matches(&format!("runpath: [{}/tongs]", libdir())).count(), 2, "{listed}");
 }

@@ -102,6 +102,7 @@ fn a_build_type_a_location_and_a_version_are_given_where_upstream_insists() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn the_readme_is_read_past_its_heading_and_its_news() {
     let desk = tongs(INSTALL);
     desk.sh("rm tongs-1.0/README");
@@ -184,6 +185,7 @@ fn the_release_answers_where_configuring_cannot_do_without_git() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_program_of_the_projects_name_brings_its_optional_dependency_if_it_is_installed() {
     let desk = tongs(&format!(
         "find_package(ZLIB)\nif(ZLIB_FOUND)\nadd_executable(tongs-squeeze tongs.cpp)\ninstall(TARGETS tongs-squeeze)\nendif()\n{INSTALL}"

@@ -103,6 +103,7 @@ fn a_checkout_gives_its_tracked_files_and_its_place_in_history() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn apt_gives_the_archives_tarball_and_the_built_in_profile_serves_it() {
     let desk = Desk::new();
     let plan = desk

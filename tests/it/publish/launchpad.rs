@@ -195,6 +195,7 @@ fn a_pipeline_signs_with_the_key_in_its_secret() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn what_arrives_is_signed_and_passes_lintians_ubuntu_profile() {
     let bench = Bench::new(Launchpad::default());
     bench.launchpad.state().is_stalled = true;
