@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::cmake::fileapi::Configured;
 use crate::cmake::syntax;
 use crate::cmake::trace::Call;
-use crate::recipe::{Unloaded, edits};
+use crate::recipe::{Unloaded, edits, misplaced};
 use crate::text;
 
 /// What ends the components in a `find_package`.
@@ -63,8 +63,7 @@ pub fn unloaded(configured: &Configured, calls: &[Call]) -> BTreeSet<Unloaded> {
             configured.installed.iter().filter(|file| is_beside(&file.path) && file.path.ends_with("onfig.cmake"));
         let (Some(config), None) = (configs.next(), configs.next()) else { continue };
         let beside = configured.origins.iter().filter(|(other, _)| is_beside(other));
-        let written: String = beside.filter_map(|(_, source)| text::read_unless_link(source)).collect();
-        let words: BTreeSet<&str> = written.split(|c: char| !c.is_alphanumeric() && !"_+-".contains(c)).collect();
+        let words = misplaced::words_of(beside.map(|(_, source)| source));
         for target in linked_by(export) {
             let Some(search) = search_for(&target, calls) else { continue };
             let (config, package) = (config.path.clone(), search.arguments[0].clone());

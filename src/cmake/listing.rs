@@ -185,6 +185,11 @@ impl Listing {
         self.statements.iter().filter(|statement| statement.is_product())
     }
 
+    /// The directories of each `project()` after the first.
+    pub fn inner_projects(&self) -> Vec<&str> {
+        self.commands("project").skip(1).map(|project| text::parent(&project.file)).collect()
+    }
+
     /// The arguments of all commands.
     pub fn arguments(&self) -> impl Iterator<Item = &String> {
         self.statements.iter().flat_map(|statement| &statement.command.arguments)

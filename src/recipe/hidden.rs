@@ -32,8 +32,7 @@ pub fn package_in(file: &str) -> Option<&str> {
 /// The words in those of the installed files that are wanted.
 fn words_in(configured: &Configured, is_wanted: impl Fn(&str) -> bool) -> BTreeSet<String> {
     let sources = configured.origins.iter().chain(&configured.exports).filter(|(path, _)| is_wanted(path));
-    let written: String = sources.filter_map(|(_, source)| text::read_unless_link(source)).collect();
-    written.split(|c: char| !c.is_alphanumeric() && !"_+-".contains(c)).map(str::to_owned).collect()
+    misplaced::words_of(sources.map(|(_, source)| source))
 }
 
 fn signposts(config: &str, theirs: &[&Installed], configured: &Configured) -> Vec<Signpost> {

@@ -247,7 +247,7 @@ fn public_headers(tree: &Tree, listing: &Listing, project: &str, top: &str) -> R
 
 /// The targets of that kind that the top project compiles, whatever their names.
 fn own_products(listing: &Listing, kind: &str) -> Vec<String> {
-    let inner: Vec<&str> = listing.commands("project").skip(1).map(|project| text::parent(&project.file)).collect();
+    let inner = listing.inner_projects();
     let is_own = |product: &Statement| {
         product.is_product()
             && product.command.name.ends_with(kind)

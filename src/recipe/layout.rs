@@ -122,8 +122,7 @@ impl Layout {
 
     /// The layout that suits the libraries which CMake is about to install.
     pub fn corrected(&self, profile: &Profile, configured: &Configured, tree: &Path) -> Result<Self> {
-        let is_among_programs =
-            |file: &Installed| file.kind == Kind::Plugin && crate::text::parent(&file.path) == "/usr/bin";
+        let is_among_programs = |file: &Installed| file.kind == Kind::Plugin && text::parent(&file.path) == "/usr/bin";
         let is_unplaced =
             profile.may_guess() && self.plugin_option.is_none() && configured.installed.iter().any(is_among_programs);
         if let Some(option) = self.likely_plugin_option.clone().filter(|_| is_unplaced) {
@@ -153,7 +152,7 @@ impl Layout {
         let (library, abi) = main.map_or((expected, None), |main| *main);
         let is_unversioned = |file: &Installed| {
             matches!(&file.kind, Kind::Library { soname } if split_soname(soname).1.is_none())
-                && crate::text::parent(&file.path) == self.libdir
+                && text::parent(&file.path) == self.libdir
         };
         let may_choose =
             profile.private.is_none() && profile.may_guess() && !self.copies.are_about_to_go(profile, configured);
@@ -218,9 +217,8 @@ impl Layout {
 
     /// Whether any library or plugin lies where the loader does not look by itself.
     pub fn needs_run_paths(&self, installed: &[Installed]) -> bool {
-        let is_private = |file: &Installed| {
-            matches!(file.kind, Kind::Library { .. }) && crate::text::parent(&file.path) != self.libdir
-        };
+        let is_private =
+            |file: &Installed| matches!(file.kind, Kind::Library { .. }) && text::parent(&file.path) != self.libdir;
         self.sets_run_path() || self.arranged(installed).iter().any(is_private)
     }
 

@@ -1,7 +1,7 @@
 //! Finds the installed files that no variable or patch has brought to their place, and that the packaging moves.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -48,6 +48,12 @@ static UNSEEN_MODULE: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn is_description(file: &Installed) -> bool {
     file.path.ends_with(".pc") || file.path.ends_with(".cmake")
+}
+
+/// The words in files for build systems, among which are the names of the packages that they speak of.
+pub fn words_of<'a>(sources: impl Iterator<Item = &'a PathBuf>) -> BTreeSet<String> {
+    let written: String = sources.filter_map(|source| text::read_unless_link(source)).collect();
+    written.split(|c: char| !c.is_alphanumeric() && !"_+-".contains(c)).map(str::to_owned).collect()
 }
 
 pub fn is_for_building(file: &Installed) -> bool {

@@ -21,7 +21,7 @@ mod layout;
 mod learnt;
 pub mod loaded;
 pub mod mend;
-mod misplaced;
+pub mod misplaced;
 pub mod optional;
 pub mod patches;
 mod resolve;

@@ -41,7 +41,7 @@ pub struct About {
 
 /// What upstream says about itself in a variable of CPack's, or a field of pkg-config's.
 fn told_to_tools(upstream: &Upstream<'_>, variable: &str, field: &str) -> Option<String> {
-    let inner = Vec::from_iter(upstream.listing.commands("project").skip(1).map(|project| text::parent(&project.file)));
+    let inner = upstream.listing.inner_projects();
     // A deeper file may be that of a bundled project.
     let is_own = |file: &str| {
         let is_inner = inner.iter().any(|directory| !directory.is_empty() && text::below(file, directory).is_some());
