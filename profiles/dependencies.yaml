@@ -333,7 +333,7 @@ openblas:
     fedora: [openblas-devel]
     opensuse: [openblas-devel]
 opencl:
-  found-as: {package: [OpenCL, OpenCLHeaders, OpenCLHeadersCpp], library: [OpenCL], header: [CL/], module: [OpenCL]}
+  found-as: {package: [OpenCL, OpenCLHeaders, OpenCLHeadersCpp], library: [OpenCL], header: [CL/cl*, CL/opencl*], module: [OpenCL]}
   packages:
     debian: [ocl-icd-opencl-dev, opencl-headers]
     fedora: [OpenCL-ICD-Loader-devel, opencl-headers]
@@ -529,7 +529,7 @@ vulkan:
     fedora: [vulkan-headers, vulkan-loader-devel]
     opensuse: [pkgconfig(vulkan)]
 wayland:
-  found-as: {program: [wayland-scanner], module: [wayland-client]}
+  found-as: {program: [wayland-scanner], module: [wayland-client, wayland-scanner]}
   packages:
     debian: [libwayland-dev]
     fedora: [pkgconfig(wayland-client)]

@@ -44,7 +44,7 @@ pub struct Subject {
     pub superseded_patches: BTreeMap<String, String>,
     #[serde(flatten)]
     pub lessons: Lessons,
-    /// The names of the static libraries that the last compile left without symbols.
+    /// The names of the static libraries that the last compile left without code.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub empty_archives: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

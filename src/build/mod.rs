@@ -155,7 +155,7 @@ fn run_once(context: Context<'_>, order: &Order, project: Project, goal: Goal) -
     }
     let products = [products.source, products.binary].concat();
     if order.lint && !products.is_empty() {
-        outcome.lint = Some(packager.lint(&site.workshop(), &products)?);
+        outcome.take_in(packager.lint(&site.workshop(), &products)?);
     }
     Ok(outcome)
 }

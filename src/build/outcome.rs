@@ -1,5 +1,6 @@
 //! What a build reports.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -10,6 +11,7 @@ use crate::inventory::PackageInfo;
 use crate::plan::{Package, Plan, Role};
 use crate::profile::Strength;
 use crate::recipe::Gpu;
+use crate::text;
 use crate::toolchain::Coverage;
 
 #[derive(Debug, Serialize)]
@@ -43,11 +45,23 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     pub lint: Option<Lint>,
     pub install: Option<String>,
+    #[serde(skip)]
+    pub(super) empty_archives: BTreeSet<String>,
 }
 
 impl Outcome {
     pub fn has_errors(&self) -> bool {
         check::has_errors(&self.findings) || self.lint.as_ref().is_some_and(|lint| !lint.errors.is_empty())
+    }
+
+    /// rpmlint takes a static library without code for one that link-time optimisation has ruined, and reads no
+    /// exceptions from a spec. Where gpack has seen otherwise, that is only a warning.
+    pub(super) fn take_in(&mut self, mut lint: Lint) {
+        let is_mistaken = |error: &mut String| {
+            error.contains(" lto-no-text-in-archive ") && self.empty_archives.contains(text::base_name(error))
+        };
+        lint.warnings.extend(lint.errors.extract_if(.., is_mistaken));
+        self.lint = Some(lint);
     }
 
     pub(super) fn describe(&mut self, plan: &Plan) {
@@ -61,6 +75,7 @@ impl Outcome {
             architectures: gpu.architectures.clone(),
             coverage: gpu.toolchain.coverage(&gpu.architectures),
         };
+        self.empty_archives.clone_from(&plan.empty_archives);
         self.planned = plan.packages.iter().map(planned).collect();
         self.gpus = plan.recipe.gpus().filter(|gpu| gpu.is_checked).map(code).collect();
     }

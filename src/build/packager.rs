@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use serde::Serialize;
 
 use super::Order;
-use super::learn::{complaints, unrunnable};
+use super::learn::{complaints, unbundle, unrunnable};
 use crate::cache::Context;
 use crate::distro::{Format, Target};
 use crate::emit::Input;
@@ -288,7 +288,13 @@ impl Site<'_> {
             lessons.unrunnable_tests.extend(tests.into_iter().filter(|_| recipe.profile.tests.ctest.is_none()));
             lessons
         } else {
-            complaints::of_compile(output, &tree, &known, recipe)
+            match unbundle::needed_after_all(output, &tree, recipe) {
+                Ok(copies) if copies.is_subset(&known.kept_copies) => {
+                    complaints::of_compile(output, &tree, &known, recipe)
+                }
+                Ok(copies) => Lessons { kept_copies: &known.kept_copies | &copies, ..known },
+                Err(other) => return other,
+            }
         };
         if let Some(failed) = self.taught(lessons) {
             return error.context(failed);
@@ -307,9 +313,10 @@ impl Site<'_> {
         }
         match text::list(complaints::missed_by_compile(output).iter().map(|(_, name)| name)) {
             names if names.is_empty() || !recipe.profile.may_guess() => error,
-            names => {
-                error.context(format!("gpack finds no package for {names} (`dependencies` in a profile can name one)"))
-            }
+            names => error.context(format!(
+                "gpack finds no package for {names}, or the build does not look where one has it \
+                     (`dependencies` and `edit.added-flags` in a profile can mend that)"
+            )),
         }
     }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Survey;
-use super::learn::underlinked;
+use super::learn::{complaints, unbundle, underlinked};
 use super::packager::{Compiled, Site};
 use crate::check::abi::Abi;
 use crate::check::loading::Undefined;
@@ -25,9 +25,17 @@ fn undefined_symbols(staged: &Inventory, survey: &Survey, compiled: &Compiled) -
 }
 
 /// Fails with the lessons for another build, if that would link better.
-fn check_linking(site: &Site<'_>, staged: &Inventory, undefined: &Undefined, compiled: &Compiled) -> Result<()> {
+fn check_linking(
+    site: &Site<'_>,
+    survey: &Survey,
+    staged: &Inventory,
+    undefined: &Undefined,
+    compiled: &Compiled,
+) -> Result<()> {
     let mut lessons = site.lessons();
     underlinked::learn(&mut lessons, undefined, staged, &site.recipe.target, compiled)?;
+    let complaints = undefined.values().flatten().map(|symbol| format!("{}{symbol}\n", complaints::UNDEFINED));
+    lessons.kept_copies.extend(unbundle::needed_after_all(&complaints.collect::<String>(), &survey.tree, site.recipe)?);
     site.taught(lessons).map_or(Ok(()), |failed| Err(anyhow::Error::msg(failed)))
 }
 
@@ -35,7 +43,7 @@ pub fn inspect(site: &Site<'_>, survey: &Survey, compiled: &Compiled, findings: 
     site.context.reporter.step("Inspecting the installed files");
     let mut staged = Inventory::of_tree_at(&compiled.staged, &compiled.staged)?;
     let undefined = undefined_symbols(&staged, survey, compiled)?;
-    check_linking(site, &staged, &undefined, compiled)?;
+    check_linking(site, survey, &staged, &undefined, compiled)?;
     check::loading::report_undefined(&undefined, findings);
 
     let mut recipe = survey.forecast.recipe.clone();

@@ -85,6 +85,7 @@ pub struct Compilation {
 
 #[derive(Clone, Debug)]
 pub struct Archive {
+    pub target: String,
     /// Where it is made, from the top of the build.
     pub path: String,
     /// The directory of the source that defines it.
@@ -334,7 +335,12 @@ fn compilation(path: &str, installed_from: &str, target: &Target, targets: &BTre
     let common = |target: &Target| target.compile_groups.iter().map(flags).reduce(|a, b| &a & &b).unwrap_or_default();
     let archive = |part: &&Target| {
         let made = part.artifacts.first().filter(|_| part.kind == "STATIC_LIBRARY" && part.id != target.id)?;
-        Some(Archive { path: made.path.clone(), directory: part.paths.source.clone(), flags: common(part) })
+        Some(Archive {
+            target: part.name.clone(),
+            path: made.path.clone(),
+            directory: part.paths.source.clone(),
+            flags: common(part),
+        })
     };
     Compilation {
         path: path.to_owned(),

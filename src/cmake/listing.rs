@@ -27,6 +27,8 @@ static DISPENSABLE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+static OTHER_SYSTEM: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"^(WIN32|MSVC|APPLE|ANDROID|MINGW)( AND .*)?$"));
+
 static OWN_DIRECTORY: LazyLock<Regex> =
     LazyLock::new(|| text::pattern(r"^\$\{(?:PROJECT|CMAKE|CMAKE_CURRENT)_(?:SOURCE|LIST)_DIR\}/(?<path>.+)$"));
 
@@ -171,6 +173,13 @@ impl Listing {
 
     pub fn commands<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Statement> {
         self.statements.iter().filter(move |statement| statement.command.name == name)
+    }
+
+    /// The statements that are not plainly for another system.
+    pub fn for_linux(&self) -> impl Iterator<Item = &Statement> {
+        self.statements
+            .iter()
+            .filter(|statement| !statement.command.guards.iter().any(|guard| OTHER_SYSTEM.is_match(guard)))
     }
 
     /// The top `project` command. That of a directory beside the top one is another project's.

@@ -131,7 +131,7 @@ fn lintian_overrides(plan: &Plan, package: &Package) -> String {
     lines(names.filter(|name| plan.empty_archives.contains(*name)).map(|name| {
         let name = text::one_line(name);
         format!(
-            "# Upstream's library defines no symbol on this system, but programs link it.\nno-code-sections [*/{name}]"
+            "# Upstream's library has at most constants on this system, but programs link it.\nno-code-sections [*/{name}]"
         )
     }))
 }

@@ -58,7 +58,7 @@ impl Table {
             let is_it = |known: &String| {
                 known.eq_ignore_ascii_case(name)
                     || (lookup.kind == Sought::Library && name.strip_prefix("lib") == Some(known))
-                    || (known.ends_with('/') && name.starts_with(known))
+                    || ((known.ends_with('/') || known.ends_with('*')) && name.starts_with(known.trim_suffix('*')))
             };
             self.0
                 .iter()

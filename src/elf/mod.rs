@@ -13,6 +13,8 @@ pub use strings::Mentions;
 
 /// How many bytes [`is_object`] needs.
 pub const MAGIC_LENGTH: usize = 24;
+/// The starts of the names of the sections that lintian counts as code, and of those with GCC's intermediate code.
+const CODE_SECTIONS: [&str; 6] = [".text", ".data", ".preinit_array", ".init_array", ".fini_array", ".gnu.lto_"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -80,6 +82,11 @@ pub fn is_object(start: &[u8]) -> bool {
     start.starts_with(header::ELFMAG) || device::is_container(start)
 }
 
+/// Whether a file that begins so is an ELF file, and not one for a GPU.
+pub fn is_for_cpu(start: &[u8]) -> bool {
+    start.starts_with(header::ELFMAG) && Elf::parse_header(start).is_ok_and(|head| device::of_header(&head).is_none())
+}
+
 fn kind(elf: &Elf<'_>) -> ObjectKind {
     let is_hollow = |section: &section_header::SectionHeader| {
         section.sh_type == section_header::SHT_NOBITS && elf.shdr_strtab.get_at(section.sh_name) == Some(".text")
@@ -103,10 +110,19 @@ pub fn paths_in_archive(image: &Image) -> Result<Vec<String>> {
     Ok(object.mentions.paths.into_iter().collect())
 }
 
-/// Whether a static library defines no symbol at all.
+/// Whether a static library has at most constants, and no code for link-time optimisation in place of the rest.
 pub fn is_empty_archive(image: &Image) -> bool {
-    let archive = goblin::archive::Archive::parse(image.bytes());
-    archive.is_ok_and(|archive| archive.summarize().iter().all(|(_, _, symbols)| symbols.is_empty()))
+    let Ok(archive) = goblin::archive::Archive::parse(image.bytes()) else { return false };
+    let has_only_constants = |member: &str| {
+        let elf = Elf::parse(archive.extract(member, image.bytes()).ok()?).ok()?;
+        let filled = elf.section_headers.iter().filter(|section| section.sh_size > 0);
+        let mut names = filled.filter_map(|section| elf.shdr_strtab.get_at(section.sh_name));
+        Some(!names.any(|name| CODE_SECTIONS.iter().any(|start| name.starts_with(start))))
+    };
+    archive
+        .summarize()
+        .iter()
+        .all(|(member, _, symbols)| symbols.is_empty() || has_only_constants(member) == Some(true))
 }
 
 pub fn read(image: &Image) -> Result<Object> {

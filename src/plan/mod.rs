@@ -94,7 +94,7 @@ pub struct Plan {
     /// The package that plugins belong to, which a backend-only plan does not hold.
     pub core: Role,
     pub partial: Option<PartialBuild>,
-    /// The names of the static libraries that define nothing on this system. Only the compile shows them.
+    /// The names of the static libraries that have no code on this system. Only the compile shows them.
     pub empty_archives: BTreeSet<String>,
     /// What this plan has beyond the one that the forecast gives.
     pub unforeseen: Option<Unforeseen>,

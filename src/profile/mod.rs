@@ -111,6 +111,8 @@ pub struct Upstream {
     pub commit_option: Option<String>,
     /// Files to keep out of a tarball that gpack makes: a pattern from the top of the tree, and the reason.
     pub exclude: IndexMap<String, String>,
+    /// Patterns from the top of the tree, for prebuilt files that stay in such a tarball.
+    pub keep: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -154,7 +156,7 @@ pub struct DependencyEntry {
     pub packages: BTreeMap<String, Vec<String>>,
     /// The names under which CMake files look for it: as a `package`, `library`, `header`, `program`, pkg-config `module`
     /// or `python-module`.
-    /// A name that ends in `/` stands for every header below it.
+    /// A name that ends in `/` stands for every header below it, and one that ends in `*` for every name that starts so.
     pub found_as: BTreeMap<Sought, Vec<String>>,
 }
 
@@ -225,6 +227,9 @@ pub struct Edits {
     /// Libraries that upstream does not install, and that are static although `SHARED` or `BUILD_SHARED_LIBS` says otherwise.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub static_libraries: BTreeSet<String>,
+    /// The static libraries that take in the code of others, which are not installed: the target, and those targets.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub merged: BTreeMap<String, BTreeSet<String>>,
     /// The directories with other projects' copies, which are built only as far as they are needed and not installed.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub uninstalled: BTreeSet<String>,

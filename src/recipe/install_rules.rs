@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use regex::Regex;
 
 use super::copies::AMONG_COPIES;
@@ -82,15 +82,20 @@ fn offered(listing: &Listing, kind: &str, project: &str, top: &str) -> IndexSet<
     about_namesakes(listing, kind, project).flat_map(|(_, statement)| offered_by(statement, project, top)).collect()
 }
 
-/// The include directories of the project's other targets that its namesakes hand on to whatever links them.
+/// The include directories of the other targets that the project's namesakes hand on to whatever links them.
 fn linked_homes(listing: &Listing, project: &str, top: &str) -> Vec<String> {
+    let commands = targets::commands(listing);
+    let of_kind = |kind: &'static str| commands.iter().filter(move |(_, statement)| statement.command.name == kind);
     let links = about_namesakes(listing, "target_link_libraries", project);
-    let linked: Vec<&String> = links.flat_map(|(_, statement)| interface(statement)).collect();
-    let of_linked = targets::commands(listing)
-        .into_iter()
-        .filter(|(name, statement)| statement.command.name == "target_include_directories" && linked.contains(&name));
-    let directories = of_linked.flat_map(|(_, statement)| offered_by(statement, project, top));
-    directories.map(|directory| directory + "/").filter(|home| !AMONG_COPIES.is_match(home)).collect()
+    let mut linked: IndexSet<&String> = links.flat_map(|(_, statement)| interface(statement)).collect();
+    let mut next = 0;
+    while let Some(target) = linked.get_index(next).copied() {
+        let links = of_kind("target_link_libraries").filter(|(name, _)| name == target);
+        linked.extend(links.flat_map(|(_, statement)| interface(statement)));
+        next += 1;
+    }
+    let of_linked = of_kind("target_include_directories").filter(|(name, _)| linked.contains(name));
+    of_linked.flat_map(|(_, statement)| offered_by(statement, project, top)).map(|directory| directory + "/").collect()
 }
 
 /// The directories from which other projects include the namesakes' headers, each ready for a name to follow.
@@ -131,18 +136,25 @@ fn is_header(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, ending)| HEADERS.contains(&ending))
 }
 
-/// A header and those that it cannot do without, by their paths from its directory. None if it is absent.
-fn with_parts(tree: &Tree, directory: &str, header: &str, project: &str) -> Result<IndexSet<String>> {
-    let read = |name: &str| tree.read(&text::resolve_in_tree(directory, name));
-    let mut found = IndexSet::from_iter(read(header)?.map(|_| header.to_owned()));
+/// A header and those that it cannot do without, each with the first of `homes` that has it. None if the first lacks it.
+fn with_parts<'a>(
+    tree: &Tree,
+    top: &str,
+    homes: &[&'a str],
+    header: &str,
+    project: &str,
+) -> Result<IndexMap<String, &'a str>> {
+    let read = |home: &str, name: &str| tree.read(&text::resolve_in_tree(top, &text::resolve_in_tree(home, name)));
+    let mut found = IndexMap::from_iter(read(homes[0], header)?.map(|_| (header.to_owned(), homes[0])));
     let mut next = 0;
-    while let Some(name) = found.get_index(next).cloned() {
-        for include in includes::of_source(&read(&name)?.unwrap_or_default().bytes) {
+    while let Some((name, home)) = found.get_index(next).map(|(name, home)| (name.clone(), *home)) {
+        for include in includes::of_source(&read(home, &name)?.unwrap_or_default().bytes) {
             // Below a made-up directory, a path that climbs out of it shows.
             let path = text::resolve(&format!("/home/{}", text::parent(&name)), &include.name);
             let Some(path) = text::below(&path, "/home").filter(|path| is_header(path)) else { continue };
-            if (include.is_default || is_named_after(path, project)) && read(path)?.is_some() {
-                found.insert(path.to_owned());
+            if include.is_default || is_named_after(path, project) {
+                let home = [&home].into_iter().chain(homes).find(|home| read(home, path).is_ok_and(|it| it.is_some()));
+                home.into_iter().for_each(|home| _ = found.entry(path.to_owned()).or_insert(home));
             }
         }
         next += 1;
@@ -155,12 +167,13 @@ fn is_named_after(name: &str, project: &str) -> bool {
 }
 
 /// The rules for one header. If its parts have names that could be anybody's, all get a directory of the project's.
-fn file_rules(tree: &Tree, top: &str, project: &str, header: &str) -> Result<Vec<String>> {
-    let (home, name) = (text::parent(header), text::base_name(header));
-    let all = with_parts(tree, &text::resolve_in_tree(top, home), name, project)?;
-    let is_apart = all.iter().skip(1).any(|part| !is_named_after(part, project)) && text::is_plain(project, NAME_SIGNS);
+fn file_rules(tree: &Tree, top: &str, project: &str, header: &str, linked: &[String]) -> Result<Vec<String>> {
+    let homes: Vec<&str> =
+        [text::parent(header)].into_iter().chain(linked.iter().map(|home| home.trim_matches('/'))).collect();
+    let all = with_parts(tree, top, &homes, text::base_name(header), project)?;
+    let is_apart = all.keys().skip(1).any(|part| !is_named_after(part, project)) && text::is_plain(project, NAME_SIGNS);
     let own = if is_apart { project.to_lowercase() } else { String::new() };
-    let rule = |part: &String| {
+    let rule = |(part, home): (&String, &&str)| {
         let file = text::resolve_in_tree(home, part);
         match text::resolve_in_tree(&own, text::parent(part)).as_str() {
             "" => file_rule(&file),
@@ -171,7 +184,15 @@ fn file_rules(tree: &Tree, top: &str, project: &str, header: &str) -> Result<Vec
 }
 
 /// The rules for the headers of the project's name in `homes` or `loose`, and for directories of its name in `homes`.
-fn namesake_headers(tree: &Tree, top: &str, project: &str, homes: &[String], loose: &[String]) -> Result<String> {
+fn namesake_headers(
+    tree: &Tree,
+    listing: &Listing,
+    project: &str,
+    homes: &[String],
+    loose: &[String],
+) -> Result<String> {
+    let top = &guess::cmake_directory(listing);
+    let linked = linked_homes(listing, project, top);
     let stems = [project.to_lowercase(), project.to_owned(), project.to_lowercase().replace('-', "_")];
     let mut rules = IndexSet::new();
     for stem in stems.iter().filter(|stem| !stem.is_empty() && text::is_plain(stem, NAME_SIGNS)) {
@@ -182,7 +203,7 @@ fn namesake_headers(tree: &Tree, top: &str, project: &str, homes: &[String], loo
         let is_apart = |home: &&String| !directories.iter().any(|directory| text::below(home, directory).is_some());
         for home in homes.iter().chain(loose).filter(is_apart) {
             for header in ["h", "hpp"].map(|ending| format!("{home}{stem}.{ending}")) {
-                rules.extend(file_rules(tree, top, project, &header)?);
+                rules.extend(file_rules(tree, top, project, &header, &linked)?);
             }
         }
     }
@@ -216,7 +237,7 @@ fn appended(tree: &Tree, top: &str, rules: &str) -> Result<Rewritten> {
 pub fn append_for_headers(tree: &Tree, listing: &Listing) -> Result<Rewritten> {
     let (project, top) = (project_stem(listing), guess::cmake_directory(listing));
     let homes = [vec![INCLUDE.to_owned()], homes(listing, &project, &top)].concat();
-    appended(tree, &top, &namesake_headers(tree, &top, &project, &homes, &[])?)
+    appended(tree, &top, &namesake_headers(tree, listing, &project, &homes, &[])?)
 }
 
 /// Whether all that upstream compiles is for tests and examples.
@@ -234,14 +255,15 @@ fn public_headers(tree: &Tree, listing: &Listing, project: &str, top: &str) -> R
         [INCLUDE].into_iter().chain(homes.iter().map(String::as_str)).chain(["inc/"]).find(is_for_headers)
     {
         let linked = linked_homes(listing, project, top);
-        let all = [home].into_iter().chain(linked.iter().map(String::as_str).filter(is_for_headers));
+        let own = linked.iter().map(String::as_str).filter(|home| !AMONG_COPIES.is_match(home));
+        let all = [home].into_iter().chain(own.filter(is_for_headers));
         return Ok(home_rules(tree, project, top, &all.collect()));
     }
     let usual = vec![String::new(), "src/".to_owned()];
     let loose = [usual.clone(), vec![format!("{project}/")]].concat();
     // Beside sources, a directory of the project's name has its private headers too.
     let whole = if compiles_nothing(listing) { [homes.clone(), usual].concat() } else { homes.clone() };
-    let named = namesake_headers(tree, top, project, &whole, &loose)?;
+    let named = namesake_headers(tree, listing, project, &whole, &loose)?;
     Ok(if named.is_empty() { listed_headers(listing, project, top, &homes) } else { named })
 }
 

@@ -54,6 +54,9 @@ pub struct Lessons {
     /// The tests that have failed for want of something on the builder.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub unrunnable_tests: BTreeSet<String>,
+    /// The directories of the copies for which the distribution's library has not done.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub kept_copies: BTreeSet<String>,
 }
 
 impl Lessons {
@@ -61,18 +64,21 @@ impl Lessons {
         self.missed.extend(other.missed.iter().cloned());
         self.edits.absorb(&other.edits);
         self.unrunnable_tests.extend(other.unrunnable_tests.iter().cloned());
+        self.kept_copies.extend(other.kept_copies.iter().cloned());
+        self.edits.subdirectories.retain(|directory, _| !self.kept_copies.contains(directory));
     }
 
     /// What is new, in words.
     pub fn since(&self, earlier: &Self) -> Vec<String> {
         let missed = text::list(self.missed.difference(&earlier.missed).map(|(_, name)| name));
         let missed = (!missed.is_empty()).then(|| format!("the compile lacks {missed}"));
-        let known = earlier.edits.in_words();
+        let (known, kept) = (earlier.edits.in_words(), self.kept_copies.difference(&earlier.kept_copies));
         let tests = text::list(self.unrunnable_tests.difference(&earlier.unrunnable_tests));
         let tests = (!tests.is_empty()).then(|| format!("a builder lacks what these tests need: {tests}"));
         missed
             .into_iter()
             .chain(tests)
+            .chain(kept.map(|copy| format!("the distribution's library does not do, so {copy} is built after all")))
             .chain(self.edits.in_words().into_iter().filter(|edit| !known.contains(edit)))
             .collect()
     }

@@ -3,6 +3,7 @@
 mod apt;
 mod directory;
 mod git;
+mod prebuilt;
 mod release;
 pub mod version;
 

@@ -8,12 +8,12 @@ use chrono::{DateTime, Utc};
 use flate2::write::GzEncoder;
 use sha2::Sha256;
 
-use super::{Fetched, component, directory, unpack_all, version};
+use super::{Fetched, component, directory, prebuilt, unpack_all, version};
 use crate::cache::Context;
 use crate::cmake::listing::Listing;
 use crate::pattern::Pattern;
 use crate::profile::Upstream;
-use crate::{archive, files};
+use crate::{archive, files, text};
 
 /// The time on the members of a tarball made from a plain directory (2000-01-01), whose own times
 /// differ from one copy to the next.
@@ -128,13 +128,20 @@ impl Fetched {
                 release.tarballs.push(Tarball { name, path: path.clone(), component });
             }
         } else {
-            self.make_tarball(context, name, upstream, &mut release)?;
+            self.make_tarball(context, name, listing, upstream, &mut release)?;
         }
         release.time = fixed_time()?.unwrap_or(release.time);
         Ok(release)
     }
 
-    fn make_tarball(&self, context: Context<'_>, name: &str, upstream: &Upstream, release: &mut Release) -> Result<()> {
+    /// The names of the files that go into a tarball. `release` learns what does not.
+    fn members(
+        &self,
+        context: Context<'_>,
+        listing: &Listing,
+        upstream: &Upstream,
+        release: &mut Release,
+    ) -> Result<Vec<String>> {
         let mut names = directory::list(&self.tree, context.reporter)?;
         for (typed, reason) in &upstream.exclude {
             let (pattern, count) = (Pattern::from_top(typed)?, names.len());
@@ -143,6 +150,32 @@ impl Fetched {
                 release.excluded.push((typed.clone(), reason.clone()));
             }
         }
+        let kept = upstream.keep.iter().map(|typed| Pattern::from_top(typed)).collect::<Result<Vec<_>>>()?;
+        let mut found = prebuilt::among(&self.tree, &names, listing)?;
+        found.retain(|name, _| !kept.iter().any(|pattern| pattern.matches(name)));
+        names.retain(|name| !found.contains_key(name));
+        let patterns = prebuilt::patterns(&found, &names);
+        if !patterns.is_empty() {
+            let shown = text::list(patterns.keys().take(5));
+            let note = format!(
+                "left {} prebuilt files out of the tarball ({shown}); `upstream.keep` in a profile keeps them",
+                found.len()
+            );
+            context.reporter.note(&note);
+        }
+        release.excluded.extend(patterns.into_iter().map(|(pattern, reason)| (pattern, reason.to_owned())));
+        Ok(names)
+    }
+
+    fn make_tarball(
+        &self,
+        context: Context<'_>,
+        name: &str,
+        listing: &Listing,
+        upstream: &Upstream,
+        release: &mut Release,
+    ) -> Result<()> {
+        let names = self.members(context, listing, upstream, release)?;
         let member_time = if release.time == 0 { UNDATED } else { release.time };
         if release.time == 0 {
             release.time = directory::newest_time(&self.tree, &names);

@@ -178,3 +178,67 @@ fn a_public_header_of_a_copy_conflicts_with_the_distributions_package() {
         desk.read("out/debian/control")
     );
 }
+
+/// A library that links a copy of zlib, which has a function of its own.
+fn with_zlib(calls: &str) -> Desk {
+    let desk = tongs(&format!("add_subdirectory(lib/z)\ntarget_link_libraries(tongs PRIVATE zlibstatic)\n{INSTALL}"));
+    desk.write(
+        "tongs-1.0/lib/z/z.cpp",
+        "extern \"C\" int zlibVersion() { return 1; }\nextern \"C\" int zlibHeat() { return 2; }\n",
+    );
+    desk.write("tongs-1.0/lib/z/CMakeLists.txt", "project(zlib CXX)\nadd_library(zlibstatic STATIC z.cpp)\n");
+    desk.write("tongs-1.0/tongs.cpp", format!("extern \"C\" int {calls}();\nint hold() {{ return {calls}(); }}\n"));
+    desk
+}
+
+#[test]
+#[ignore = "slow; scripts/test --all runs it"]
+fn the_distributions_library_takes_the_place_of_a_copied_directory() {
+    let desk = with_zlib("zlibVersion");
+    desk.gpack("build tongs-1.0 --no-lint --out out").exits(0).says("takes the place of lib/z");
+    assert!(desk.sh("dpkg-deb -f out/libtongs1_*.deb Depends").contains("zlib1g"));
+
+    desk.write("tongs.yaml", "edit: {subdirectories: {lib/z: add_subdirectory(lib/z)}}\n");
+    desk.gpack("emit tongs.yaml --source tongs-1.0 --out out").exits(0);
+    assert!(!desk.read("out/debian/control").contains("zlib1g-dev"));
+}
+
+#[test]
+#[ignore = "slow; scripts/test --all runs it"]
+fn a_copy_comes_back_if_the_project_needs_what_only_that_has() {
+    for linking in ["", "target_link_options(tongs PRIVATE -Wl,--no-undefined)\n"] {
+        let desk = with_zlib("zlibHeat");
+        desk.append("tongs-1.0/CMakeLists.txt", linking);
+        desk.gpack("build tongs-1.0 --no-lint --out out").exits(0).says("lib/z is built after all");
+        desk.gpack("emit tongs-1.0 --out out").exits(0);
+        assert!(!desk.read("out/debian/control").contains("zlib1g-dev"));
+    }
+}
+
+#[test]
+fn a_copy_stays_if_upstream_configures_its_targets() {
+    let desk = with_zlib("zlibVersion");
+    desk.append("tongs-1.0/CMakeLists.txt", "target_compile_definitions(zlibstatic PRIVATE HOT)\n");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    assert!(!desk.read("out/debian/control").contains("zlib1g-dev"));
+}
+
+#[test]
+#[ignore = "slow; scripts/test --all runs it"]
+fn a_static_library_can_be_used_without_the_copy_that_is_not_installed() {
+    let desk = with_copy(
+        "third_party/anvil",
+        "target_link_libraries(tongs PUBLIC anvil)\ntarget_include_directories(tongs PUBLIC .)",
+    );
+    desk.replace("tongs-1.0/CMakeLists.txt", "add_library(tongs ", "add_library(tongs STATIC ");
+    desk.write(
+        "tongs-1.0/third_party/anvil/CMakeLists.txt",
+        "project(Anvil CXX)\nadd_library(anvil STATIC anvil.cpp)\ntarget_include_directories(anvil PUBLIC .)\n",
+    );
+    desk.sh("rm -r tongs-1.0/include");
+    desk.write("tongs-1.0/tongs.h", "#include \"anvil.h\"\nint hold();\n");
+    desk.write("tongs-1.0/tongs.cpp", "#include \"tongs.h\"\nint hold() { return strike(); }\n");
+    desk.gpack("build tongs-1.0 --no-lint --out out").exits(0).says("tongs takes in anvil");
+    desk.write("user.cpp", "#include <tongs/tongs.h>\nint main() { return hold(); }\n");
+    desk.sh("dpkg-deb -x out/libtongs-dev_*.deb .; c++ -Iusr/include user.cpp $(find usr -name '*.a'); ./a.out");
+}

@@ -147,3 +147,13 @@ fn a_shared_target_stands_in_for_the_static_one_that_a_package_lacks() {
     );
     desk.gpack("plan tongs-1.0").exits(0).says("anvil_lib is linked where upstream names anvil_static");
 }
+
+#[test]
+fn an_optional_module_is_added_where_its_target_is_linked_all_the_same() {
+    let later: String = (1..6).map(|number| format!("find_program(FILE{number} rasp{number})\n")).collect();
+    let desk = tongs(&format!(
+        "find_package(PkgConfig)\npkg_check_modules(SQUEEZE zlib IMPORTED_TARGET)\n{later}\
+         target_link_libraries(tongs PRIVATE PkgConfig::SQUEEZE)\n{INSTALL}"
+    ));
+    desk.gpack("plan tongs-1.0").exits(0).says("added zlib1g-dev");
+}

@@ -22,6 +22,7 @@ mod options;
 mod ownership;
 mod patches;
 mod pipelines;
+mod prebuilt;
 mod products;
 mod profiles;
 mod publish;

@@ -54,7 +54,7 @@ fn a_neglected_project_is_mended_until_it_builds_and_the_mends_are_remembered() 
 
     let ran = desk.gpack("build tongs-1.0 --out out --format json").exits(0);
     let built = ran
-        .says("third_party/zlib is absent, so find_package(ZLIB REQUIRED GLOBAL) takes its place")
+        .says("find_package(ZLIB REQUIRED GLOBAL) takes the place of third_party/zlib")
         .says("include/tongs.h has to include cstdint")
         .says("tongs(1).cpp has to include cstdint, thrust/count.h")
         .says("examples is left out of the build")

@@ -23,6 +23,8 @@ fn it_has_no_stray_word_or_bracket() {
 fn it_is_cut_after_its_subject() {
     let told = "A reference implementation of the numeric vise interchange standard for smithies.";
     assert_eq!(summary_of(told), "reference implementation of the numeric vise interchange");
+    let told = "Anvil helps you quickly flatten hard and brittle numbers of any size in modern C++";
+    assert_eq!(summary_of(told), "software to flatten hard and brittle numbers of any size");
 }
 
 #[test]
@@ -98,6 +100,18 @@ fn the_project_that_it_was_forked_from_is_not_its_homepage() {
     desk.append(
         "tongs-1.0/README",
         "\nIt is a fork of https://github.com/elders/tongs.\n\nReport faults at https://github.com/smiths/tongs/issues\n",
+    );
+    desk.gpack("init tongs-1.0").exits(0).says("homepage: https://github.com/smiths/tongs\n");
+
+    let readme = "<!--\nWritten for the guild by its own members.\n\nKeep the lines of this file short.\n-->\n\n\
+                  Newer forks: [heirs/tongs](https://github.com/heirs/tongs)\n\nTongs is a library for holding hot numbers.\n";
+    desk.write("tongs-1.0/README", readme);
+    let profile = desk.gpack("init tongs-1.0").exits(0).says("summary: library for holding hot numbers\n").out;
+    assert!(!profile.contains("heirs"), "{profile}");
+
+    desk.append(
+        "tongs-1.0/README",
+        "\nSee https://github.com/rivals/tongs too.\n\n    git clone https://github.com/smiths/tongs.git\n",
     );
     desk.gpack("init tongs-1.0").exits(0).says("homepage: https://github.com/smiths/tongs\n");
 }

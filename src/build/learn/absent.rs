@@ -17,8 +17,9 @@ use crate::recipe::{Define, Recipe, edits};
 use crate::text::{self, pattern};
 
 /// How the variables end that say where the source of another project lies.
-const LOCATIONS: [&str; 7] = ["_SOURCE_DIR", "_SRC_DIR", "_ROOT_DIR", "_DIR", "_ROOT", "_PATH", "_HOME"];
-const GLOBAL_SINCE: &str = "3.24";
+const LOCATIONS: [&str; 8] =
+    ["_INSTALL_DIR", "_SOURCE_DIR", "_SRC_DIR", "_ROOT_DIR", "_DIR", "_ROOT", "_PATH", "_HOME"];
+pub const GLOBAL_SINCE: &str = "3.24";
 /// It has `include` where a source tree does.
 pub const SYSTEM: &str = "/usr";
 
@@ -32,6 +33,11 @@ static LACKS_COPY: LazyLock<Regex> = LazyLock::new(|| {
 /// The project that a variable such as `FOO_SOURCE_DIR` is about.
 fn located_by(variable: &str) -> Option<&str> {
     LOCATIONS.iter().find_map(|ending| variable.strip_suffix(ending)).filter(|name| !name.starts_with("CMAKE"))
+}
+
+/// The search whose targets reach the whole project, as those of a copy do.
+pub fn global_search(package: &str) -> String {
+    format!("find_package({package} REQUIRED GLOBAL)")
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -73,12 +79,13 @@ impl Learner<'_> {
             .find(|namespace| words(namespace).eq([*namespace]) && text::letters(namespace) == text::letters(stem));
         let headers =
             ["h", "hpp"].iter().flat_map(|ending| [format!("{stem}.{ending}"), format!("{stem}/{stem}.{ending}")]);
-        let scope = if recipe.target.has_cmake(GLOBAL_SINCE) { " GLOBAL" } else { "" };
-        let search = |name: &str| format!("find_package({name} REQUIRED{scope})");
+        let has_scope = recipe.target.has_cmake(GLOBAL_SINCE);
+        let search =
+            |name: &str| if has_scope { global_search(name) } else { format!("find_package({name} REQUIRED)") };
         let only_headers = format!("add_library({lower} INTERFACE IMPORTED GLOBAL)");
         let mut ways = Vec::from_iter(namespace.map(|name| (Sought::Package, name.to_owned(), search(name))));
         // Without the scope, its targets would not reach the rest of the project.
-        let package = self.supplier.cmake_package(name)?.filter(|_| !scope.is_empty());
+        let package = self.supplier.cmake_package(name)?.filter(|_| has_scope);
         ways.extend(package.map(|name| (Sought::Package, name.clone(), search(&name))));
         ways.push((Sought::Library, stem.to_owned(), String::new()));
         ways.extend(headers.map(|header| (Sought::Header, header, only_headers.clone())));

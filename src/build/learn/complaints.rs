@@ -15,9 +15,10 @@ use crate::recipe::Recipe;
 use crate::recipe::patches::Lessons;
 use crate::text::{self, pattern};
 
+pub const UNDEFINED: &str = "undefined reference to ";
 /// The lines of a compile's output that hold one of these are worth keeping.
-pub const SIGNS: [&str; 7] =
-    ["not found", "No such file", "cannot find", "No module named", "error: ", "note: ", "FAILED: "];
+pub const SIGNS: [&str; 8] =
+    ["not found", "No such file", "cannot find", "No module named", "error: ", "note: ", "FAILED: ", UNDEFINED];
 
 /// What follows a file's name in the messages of GCC and Clang, and in nvcc's.
 static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r":|\(\d+\):"));

@@ -59,7 +59,9 @@ pub fn names(error: &str, lookup: &Lookup, is_part: bool) -> bool {
                 .map(text::letters)
                 .contains(&text::letters(name))
         };
-        lookup.variable.as_deref() == Some(word) || (!is_part && lookup.names.iter().any(is_thing))
+        // pkg-config's target is named after the prefix of its variables.
+        let variable = word.strip_prefix("PkgConfig::").map_or(word.to_owned(), |prefix| format!("{prefix}_FOUND"));
+        lookup.variable == Some(variable) || (!is_part && lookup.names.iter().any(is_thing))
     };
     let is_spelt_out = |name: &String| lookup.kind == Sought::Header && name.contains('/') && error.contains(name);
     // `X11_Xi_FOUND` is about `X11_Xi_LIB`.

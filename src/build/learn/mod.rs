@@ -14,6 +14,7 @@ mod portable;
 mod products;
 mod supply;
 mod suspects;
+pub mod unbundle;
 pub mod underlinked;
 mod unincluded;
 pub mod unrunnable;
@@ -63,6 +64,7 @@ pub struct Learner<'a> {
     supplier: Supplier<'a>,
     /// What earlier compiles did not find.
     missed: &'a BTreeSet<(Sought, String)>,
+    kept_copies: &'a BTreeSet<String>,
     /// The optional dependencies that the sources turn out to need.
     needed: BTreeSet<String>,
     /// The recipe before a change that may do no good, and the error that it was meant to end, if any.
@@ -97,6 +99,7 @@ impl<'a> Learner<'a> {
             upstream,
             supplier,
             missed: &order.request.carried.lessons.missed,
+            kept_copies: &order.request.carried.lessons.kept_copies,
             needed: BTreeSet::new(),
             before_trial: None,
             before_search: None,
@@ -175,7 +178,8 @@ impl<'a> Learner<'a> {
         configured: &Configured,
         reached: &[Reached],
     ) -> Result<bool> {
-        if recipe.leave_copies_out(configured)
+        if self.unbundle(recipe, attempt)?
+            || recipe.leave_copies_out(configured)
             || self.unlock_products(recipe, configured, reached)?
             || self.switch_products_on(recipe, attempt, configured)
             || self.unlock_namesakes(recipe, configured, reached)?
@@ -203,6 +207,7 @@ impl<'a> Learner<'a> {
             }
         }
         self.keep_internal_libraries_static(recipe, configured);
+        Self::complete_static_libraries(recipe, attempt, configured);
         self.replace_copied_libraries(recipe, configured)?;
         pointers::at_prefixes(recipe, attempt, self.upstream.listing, &commands.inputs);
         pointers::at_install_directories(recipe, attempt, self.upstream.listing);

@@ -1,12 +1,13 @@
 //! Gets upstream to build the libraries and programs that it skips by default.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex::Regex;
 
 use super::{Attempt, Learner, failure};
-use crate::cmake::fileapi::Configured;
+use crate::cmake::fileapi::{Archive, Configured};
 use crate::cmake::listing::{Statement, dispensable};
 use crate::cmake::syntax::Command;
 use crate::deps::Reached;
@@ -68,6 +69,32 @@ impl Learner<'_> {
         // The record may have one from a release that did not install it yet.
         kept.retain(|name| !Product::Target(name.clone()).is_in(configured));
         kept.extend(declared.into_iter().map(|(name, _)| name));
+    }
+
+    /// Nobody could link an installed static library without the code of those that it needs.
+    pub(super) fn complete_static_libraries(recipe: &mut Recipe, attempt: &Attempt, configured: &Configured) {
+        let installed: BTreeSet<&str> = configured.installed.iter().map(|file| text::base_name(&file.path)).collect();
+        let is_installed = |part: &Archive| {
+            installed.contains(text::base_name(&part.path)) || Product::Target(part.target.clone()).is_in(configured)
+        };
+        let named_by = |command: &str| {
+            let calls = attempt.calls.iter().filter(|call| call.name == command);
+            calls.flat_map(|call| call.arguments.iter().skip(1)).collect::<BTreeSet<_>>()
+        };
+        let only_ordered = &named_by("add_dependencies") - &named_by("target_link_libraries");
+        // Upstream may merge them itself, with a command after the build.
+        let has_command = |target: &str| {
+            attempt.calls.iter().any(|call| call.name == "add_custom_command" && call.after("TARGET") == Some(target))
+        };
+        let merged = &mut recipe.profile.edit.merged;
+        for made in
+            configured.compilations.iter().filter(|made| made.path.ends_with(".a") && !has_command(&made.target))
+        {
+            for part in made.archives.iter().filter(|part| !is_installed(part) && !only_ordered.contains(&part.target))
+            {
+                merged.entry(made.target.clone()).or_default().insert(part.target.clone());
+            }
+        }
     }
 
     /// Takes the switch for shared libraries out of the packaging if it makes none, and upstream does not read it.

@@ -27,11 +27,17 @@ static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)^[^.]{0,40}? ((is|provides|implements) (an?|the|simple|small|tiny|fast|lightweight)|stands for) ")
 });
 static SENTENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\p{L}\S*( \S+){4,}[\w)]\.( |$)"));
-/// A fork often keeps the name of the project that it came from.
-static ORIGIN: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i-u)\b(fork(ed)? (of|from)|supersedes|successor (of|to))\b"));
+/// Forks, ports and originals often share a name.
+static RELATIVE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i-u)\b(fork(s|ed)?|supersedes|successor|based on|inspired by|(port|rewrite|version) of|original(ly)?)\b",
+    )
+});
 static REPOSITORY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"https://(?:github\.com|gitlab\.com|codeberg\.org)/[\w.-]+/(?<name>[\w.-]*\w)"));
+/// What a README links to only in its own repository.
+static OWN_PAGE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^/(actions|workflows|(issues|discussions|releases)(/new|/latest|/?[^/\w]|/?$))"));
 
 pub struct About {
     pub summary: String,
@@ -61,14 +67,19 @@ fn told_to_tools(upstream: &Upstream<'_>, variable: &str, field: &str) -> Option
     to_cpack.chain(to_pkg_config).find(|told| !UNFILLED.is_match(told))
 }
 
-/// The first link to a repository of the project's name. A checkout's remote may be private, or a fork.
+/// The likeliest link to a repository of the project's name. A checkout's remote may be private, or a fork.
 fn own_repository(readme: &str, name: &str) -> Option<String> {
-    let repository = |link: regex::Captures<'_>| {
-        let is_own = text::letters(link["name"].trim_end_matches(".git")) == text::letters(name);
-        is_own.then(|| link[0].trim_end_matches(".git").to_owned())
-    };
-    let lines = readme.lines().filter(|line| !ORIGIN.is_match(line));
-    lines.flat_map(|line| REPOSITORY.captures_iter(line)).find_map(repository)
+    let links = readme.lines().flat_map(|line| REPOSITORY.captures_iter(line).map(move |link| (line, link)));
+    let ranked = links.filter_map(|(line, link)| {
+        let (before, after) = (&line[..link.get_match().start()], &line[link.get_match().end()..]);
+        let (linked, own) = (text::letters(link["name"].trim_suffix(".git")), text::letters(name));
+        // The repository of a project `foo` may be `foo.cpp`, and `foo` that of the original.
+        let is_namesake = linked == own || linked.strip_suffix("cpp") == Some(&own);
+        let is_certain = before.contains("git clone") || OWN_PAGE.is_match(after);
+        let is_likely = is_certain || (linked == own && !RELATIVE.is_match(line));
+        (is_namesake && is_likely).then(|| (!is_certain, link[0].trim_suffix(".git").to_owned()))
+    });
+    ranked.min_by_key(|(is_doubtful, _)| *is_doubtful).map(|(_, url)| url)
 }
 
 pub fn read(profile: &Profile, upstream: &Upstream<'_>, reporter: &dyn Reporter) -> Result<About> {

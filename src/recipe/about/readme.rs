@@ -13,6 +13,7 @@ const HOMES: [&str; 3] = ["", "docs", ".github"];
 static LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"!\[[^\]]*\]\([^)]*\)|\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])"));
 static MARKUP: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"<sup>\w*</sup>| <http[^>]*>|<[^>]*>|[*`®™]|&(reg|trade);|\((R|TM)\)|\b_+|_+\b|^h1\. "));
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?-->"));
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\([[:punct:]])"));
 /// A line of a heading, a list, a table, a quotation, a picture or a shell session.
 static NO_PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*([#=|!><-]|([$+*]|(\d+\.)+\d*|[IVX]+\.) )|\[!\["));
@@ -28,7 +29,7 @@ static SECTION: LazyLock<Regex> = LazyLock::new(|| {
 /// Legal notices, labels, dates and commands.
 static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)copyright|subject to the [^.]*licen[cs]e|^table of contents|\b(contributed by|courtesy of|has been (integrated|merged) into|has moved to)\b|^[\w ]{1,24}:( v?\d|$)|^(licen[cs]e|authors?): |^(cd|mkdir|git|cmake -\S+) ",
+        r"(?i)copyright|SPDX-License|subject to the [^.]*licen[cs]e|^table of contents|\b(contributed by|courtesy of|has been (integrated|merged) into|has moved to)\b|^[\w ]{1,24}:( v?\d|$)|^(licen[cs]e|authors?): |^(cd|mkdir|git|cmake -\S+) ",
     )
 });
 /// Says whose the project is, and not what.
@@ -44,7 +45,8 @@ fn readme_in(directory: &Path) -> Option<String> {
 }
 
 pub fn read(tree: &Path) -> String {
-    HOMES.iter().find_map(|home| readme_in(&tree.join(home))).unwrap_or_default()
+    let written = HOMES.iter().find_map(|home| readme_in(&tree.join(home))).unwrap_or_default();
+    COMMENT.replace_all(&written, "").into_owned()
 }
 
 fn plain(marked_up: &str) -> String {

@@ -27,7 +27,7 @@ static SAVINGS: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
             "",
         ),
         (r"^\w+\ (to|that|which)\ (provide|implement|offer)s?\ (an?\ |the\ )?".to_owned(), ""),
-        (r"\ (that|which)\ (allow|enable|help)s\ (\w+\ ){1,2}?to\ ".to_owned(), " to "),
+        (r"\ (that|which)\ ((allow|enable|help)s\ (\w+\ ){1,2}?to|(help|let)s\ you(\ \w+ly)?)\ ".to_owned(), " to "),
         (r"\ (to|that|which)\ (allow|enable|support)s?\ (the|an?)\ ".to_owned(), " for "),
         (format!(r"{BEFORE_ADJECTIVE}({PRAISE},?\ (and\ )?)+"), "$before"),
         (r"\ for\ (creating|doing|performing|representing)\ ".to_owned(), " for "),

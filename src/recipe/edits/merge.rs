@@ -43,6 +43,7 @@ impl Edits {
             from_git,
             targets,
             static_libraries,
+            merged,
             uninstalled,
             copied_files,
             includes,
@@ -63,6 +64,7 @@ impl Edits {
         names(uninstalled, &other.uninstalled, way);
         names(dropped_flags, &other.dropped_flags, way);
         names(linked_libraries, &other.linked_libraries, way);
+        lists(merged, &other.merged, way);
         lists(includes, &other.includes, way);
         lists(added_flags, &other.added_flags, way);
         *oldest = match way {

@@ -73,7 +73,7 @@ impl Edits {
     pub fn in_words(&self) -> Vec<String> {
         let subdirectories = self.subdirectories.iter().map(|(directory, command)| match command.as_str() {
             "" => format!("{directory} is left out of the build: it is absent, or cannot be built"),
-            command => format!("{directory} is absent, so {command} takes its place"),
+            command => format!("{command} takes the place of {directory}"),
         });
         let includes =
             self.includes.iter().map(|(file, headers)| format!("{file} has to include {}", text::list(headers)));
@@ -100,6 +100,9 @@ impl Edits {
             self.from_git.iter().map(|variable| format!("{variable} gets the version: a release has no git history"));
         let kept_static =
             self.static_libraries.iter().map(|target| format!("{target} is static: upstream does not install it"));
+        let merged = self.merged.iter().map(|(target, parts)| {
+            format!("{target} takes in {}: it needs them, and upstream does not install them", text::list(parts))
+        });
         let uninstalled = self
             .uninstalled
             .iter()
@@ -114,7 +117,8 @@ impl Edits {
             .chain(aliases)
             .chain(targets)
             .chain(from_git)
-            .chain(kept_static);
+            .chain(kept_static)
+            .chain(merged);
         of_cmake.chain(copied).chain(includes).chain(dropped).chain(added).chain(linked).chain(raised).collect()
     }
 
@@ -127,6 +131,10 @@ impl Edits {
         ensure!(
             self.aliases.iter().flat_map(|(name, target)| [name, target]).all(|name| text::is_plain(name, IN_TARGET)),
             "`edit.aliases` takes the names of CMake targets, such as `fmt: fmt::fmt`"
+        );
+        ensure!(
+            self.merged.iter().all(|(target, parts)| is_name(target) && parts.iter().all(is_name)),
+            "`edit.merged` takes the names of CMake targets, such as `foo: [foo-core]`"
         );
         ensure!(
             self.downloads.values().all(is_name),

@@ -19,6 +19,7 @@ const COPIED: &str = "copied-files";
 const FLAGS: &str = "flags";
 const INCLUDES: &str = "includes";
 const STATIC: &str = "static-libraries";
+const MERGED: &str = "merged-libraries";
 const UNINSTALLED: &str = "uninstalled";
 const VERSION: &str = "version";
 const ARCHITECTURES: &str = "cuda-architectures";
@@ -34,7 +35,7 @@ type Step<'a> = &'a dyn Fn(&Edits, &Tree, &Listing) -> Result<Rewritten>;
 /// Whether a patch is one that gpack writes anew for each release.
 pub fn is_generated(patch: &str) -> bool {
     Mend::of_patch(patch).is_some()
-        || [SUBDIRECTORIES, DOWNLOADS, COPIED, FLAGS, INCLUDES, ARCHITECTURES, VERSION, STATIC, UNINSTALLED]
+        || [SUBDIRECTORIES, DOWNLOADS, COPIED, FLAGS, INCLUDES, ARCHITECTURES, VERSION, STATIC, MERGED, UNINSTALLED]
             .map(rewrite::patch_name)
             .iter()
             .any(|name| name == patch)
@@ -101,6 +102,18 @@ impl Edits {
         })
     }
 
+    fn with_merged_libraries(&self, tree: &Tree, listing: &Listing) -> Result<Rewritten> {
+        let pairs = self.merged.iter().flat_map(|(target, parts)| parts.iter().map(move |part| (target, part)));
+        let rule = |(target, part): (&String, &String)| {
+            format!(
+                "\nif(TARGET {target} AND TARGET {part})\n  target_sources({target} PRIVATE $<TARGET_OBJECTS:{part}>)\nendif()\n"
+            )
+        };
+        let rules: String = pairs.map(rule).collect();
+        let top = (!rules.is_empty()).then(|| text::resolve_in_tree(&guess::cmake_directory(listing), LISTS));
+        rewrite::files(tree, &top, |_, written| [written, rules.as_bytes()].concat())
+    }
+
     fn without_installing_copies(&self, tree: &Tree, _: &Listing) -> Result<Rewritten> {
         let lists: Vec<String> = self.uninstalled.iter().map(|copy| text::resolve_in_tree(copy, LISTS)).collect();
         rewrite::files(tree, &lists, |_, written| {
@@ -135,17 +148,18 @@ impl Edits {
         };
         let with_version =
             |edits: &Self, tree: &Tree, listing: &Listing| git::answered(tree, listing, &edits.from_git, version);
-        let steps: [(&str, &str, Step<'_>); 9] = [
+        let steps: [(&str, &str, Step<'_>); 10] = [
             (DOWNLOADS, "Take the distribution's packages in place of downloads", &Self::without_downloads),
             (COPIED, "Use the distribution's libraries in place of their copies", &Self::without_copied_files),
             (UNINSTALLED, "Do not install the copies of other projects", &Self::without_installing_copies),
             (STATIC, "Keep the libraries that are not installed static", &Self::with_static_libraries),
+            (MERGED, "Give static libraries the code of those that are not installed", &Self::with_merged_libraries),
             (FLAGS, "Do not compile for more than the baseline CPU", &Self::without_flags),
             (ARCHITECTURES, "Do not compile for GPUs that the CUDA toolkit has dropped", &Self::without_old_gpus),
             (VERSION, "Give the release's version where upstream would ask git", &with_version),
             (
                 SUBDIRECTORIES,
-                "Do without subdirectories and targets that are absent or cannot be built",
+                "Do without copies, and without parts that are absent or cannot be built",
                 &Self::without_parts,
             ),
             (INCLUDES, "Include the standard headers that the sources use", &with_includes),

@@ -11,7 +11,7 @@ use regex::{Captures, Regex, bytes};
 pub use self::needed::needed;
 use super::{build_flags, cpm, destdir, flags, headers, install_rules, rewrite};
 use crate::cmake::fileapi::RUN_PATH_FLAG;
-use crate::cmake::listing::{Listing, Statement};
+use crate::cmake::listing::Listing;
 use crate::patch::{Patch, Tree};
 use crate::profile::Mend;
 use crate::text::{self, pattern};
@@ -107,7 +107,6 @@ static HOST_COMPILER_FLAG: LazyLock<Regex> = LazyLock::new(|| {
         r#"(-ccbin|--compiler-bindir)[= ;]+(\$\{CMAKE_C(XX)?_COMPILER\}|(/usr/bin/)?g(cc|\+\+)(-[\d.]+)?)(?<after>[\s";)])"#,
     )
 });
-static OTHER_SYSTEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(WIN32|MSVC|APPLE|ANDROID|MINGW)( AND .*)?$"));
 
 fn below_prefix(found: &Captures<'_>) -> String {
     let [top, kind] = ["top", "kind"].map(|group| found.name(group).map(|found| found.as_str()));
@@ -235,9 +234,7 @@ impl Mend {
 
     /// The patch for a tree, unless it has nothing of the kind. No line moves.
     pub fn patch(self, tree: &Tree, listing: &Listing) -> Result<Option<Patch>> {
-        let is_built =
-            |statement: &&Statement| !statement.command.guards.iter().any(|guard| OTHER_SYSTEM.is_match(guard));
-        let built = listing.statements.iter().filter(is_built);
+        let built = listing.for_linux();
         let files = || listing.statements.iter().map(|statement| &statement.file).collect::<BTreeSet<_>>();
         let rewritten = match self {
             Self::PkgConfig => rewrite::files(tree, &listing.templates, |_, template| {
