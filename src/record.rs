@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::{self, Content};
 use crate::outline::Outline;
-use crate::plan::Unforeseen;
+use crate::plan::{Opened, Unforeseen};
 use crate::recipe::Choices;
 use crate::recipe::patches::Lessons;
 use crate::toolchain::Repository;
@@ -47,6 +47,8 @@ pub struct Subject {
     /// The names of the static libraries that the last compile left without code.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub empty_archives: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Opened::is_empty")]
+    pub opened: Opened,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unforeseen: Option<Unforeseen>,
     pub outline: Outline,

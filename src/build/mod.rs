@@ -5,6 +5,7 @@ mod debian;
 mod development;
 mod exports;
 mod learn;
+mod opened;
 mod outcome;
 mod packager;
 mod probes;

@@ -2,15 +2,16 @@
 
 use anyhow::Result;
 
-use super::Survey;
 use super::learn::{complaints, unbundle, underlinked};
 use super::packager::{Compiled, Site};
+use super::{Survey, opened};
 use crate::check::abi::Abi;
 use crate::check::loading::Undefined;
 use crate::check::{self, Findings, Surroundings};
 use crate::installed::{Installed, Kind};
 use crate::inventory::{Entry, Inventory};
 use crate::plan::{Plan, Unforeseen};
+use crate::root::Isolation;
 use crate::{python, text};
 
 /// What each shared library lacks, by the path at which upstream installs it. A plugin has its host's symbols too.
@@ -58,8 +59,16 @@ pub fn inspect(site: &Site<'_>, survey: &Survey, compiled: &Compiled, findings: 
         let foreseen = [survey.installed.as_slice(), &survey.unbuilt].concat();
         plan.unforeseen = Some(Unforeseen::between((&survey.forecast, &foreseen), (&plan, &installed)));
     }
+    let system = compiled.root.libraries()?;
+    // A host may have anything installed.
+    let can_tell = recipe.profile.may_guess() && site.order.isolation == Isolation::Clean;
+    plan.recommend(if can_tell {
+        opened::packages(&staged, &recipe, compiled, &system)?
+    } else {
+        survey.plan.opened.clone()
+    });
     let around = Surroundings {
-        system_libraries: &compiled.root.libraries()?.into_keys().collect(),
+        system_libraries: &system.into_keys().collect(),
         plan: Some(&plan),
         build_directory: Some(&format!("{}/", compiled.sandbox.inside(""))),
     };

@@ -133,7 +133,8 @@ impl Survey {
         let (all, carried) = ([installed.as_slice(), &unbuilt].concat(), &request.carried);
         let forecast = Plan { empty_archives: carried.empty_archives.clone(), ..Plan::make(&recipe, &all, partial)? };
         let corrected = carried.unforeseen.as_ref().map_or(Ok(None), |known| known.correct(&forecast, &all))?;
-        let plan = corrected.unwrap_or_else(|| forecast.clone());
+        let mut plan = corrected.unwrap_or_else(|| forecast.clone());
+        plan.recommend(carried.opened.clone());
         recipe.decisions().iter().for_each(|decision| context.reporter.note(decision));
         let learnt_edits = recipe.profile.edit.beyond(&given_edits);
         Ok(Self {

@@ -86,6 +86,7 @@ impl Destination {
         Carried {
             lessons: self.record.as_ref().map(|record| record.subject.lessons.clone()).unwrap_or_default(),
             empty_archives: self.record.iter().flat_map(|record| record.subject.empty_archives.clone()).collect(),
+            opened: self.record.iter().flat_map(|record| record.subject.opened.clone()).collect(),
             unforeseen: self.record.as_ref().and_then(|record| record.subject.unforeseen.clone()),
             mends: written.iter().filter_map(|patch| Mend::of_patch(&patch.name)).collect(),
             refreshed: written
@@ -153,6 +154,7 @@ impl<'a> Writer<'a> {
             superseded_patches: recipe.superseded_patches.clone(),
             lessons: Lessons { edits: self.survey.learnt_edits.clone(), ..self.order.request.carried.lessons.clone() },
             empty_archives: plan.empty_archives.clone(),
+            opened: plan.opened.clone(),
             unforeseen: plan.unforeseen.clone(),
             outline,
         })

@@ -14,13 +14,14 @@ use anyhow::{Result, ensure};
 
 pub use selectors::Selector;
 
-pub use self::unforeseen::Unforeseen;
 use crate::distro::Cpu;
 use crate::error::WorkFailed;
 use crate::installed::{Installed, Kind, prints_build_flags};
 use crate::profile::Strength;
 use crate::recipe::{Feature, Recipe};
 use crate::{python, text};
+pub use special::{Opened, stem};
+pub use unforeseen::Unforeseen;
 
 /// How the files for build systems end that name the library directory, wherever they lie themselves.
 const LOCATING: [&str; 4] = [".pc", "-none.cmake", "-release.cmake", "-relwithdebinfo.cmake"];
@@ -96,6 +97,7 @@ pub struct Plan {
     pub partial: Option<PartialBuild>,
     /// The names of the static libraries that have no code on this system. Only the compile shows them.
     pub empty_archives: BTreeSet<String>,
+    pub opened: Opened,
     /// What this plan has beyond the one that the forecast gives.
     pub unforeseen: Option<Unforeseen>,
 }
@@ -189,6 +191,7 @@ impl Plan {
             core: rules.core,
             partial,
             empty_archives: BTreeSet::new(),
+            opened: Opened::new(),
             unforeseen: None,
         };
         if owned.keys().any(Role::is_python) {

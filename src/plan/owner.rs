@@ -49,8 +49,10 @@ fn is_under(path: &str, directories: &[&str]) -> bool {
 
 fn is_for_developers(path: &str) -> bool {
     let has_directory = |name: &str| path.split('/').any(|part| part == name);
-    is_under(path, &["/usr/include", "/usr/share/man/man3"])
-        || [".a", ".pc", ".cmake", ".mk"].iter().any(|suffix| path.ends_with(suffix))
+    is_under(
+        path,
+        &["/usr/include", "/usr/share/aclocal", "/usr/share/gir-1.0", "/usr/share/man/man3", "/usr/share/vala"],
+    ) || [".a", ".pc", ".cmake", ".mk"].iter().any(|suffix| path.ends_with(suffix))
         || has_directory("cmake")
         || has_directory("pkgconfig")
 }

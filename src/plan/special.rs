@@ -4,9 +4,31 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Package, Plan, PlannedFile, Role};
 use crate::installed::Kind;
+use crate::profile::Strength;
 use crate::text;
 
+/// The packages with the libraries that each compiled file opens at run time, by its [`stem`].
+pub type Opened = BTreeMap<String, BTreeSet<String>>;
+
+/// A file's name without the version, which changes with each release.
+pub fn stem(path: &str) -> &str {
+    text::base_name(path).split(".so").next().unwrap_or_default()
+}
+
 impl Plan {
+    /// Has each package recommend what its files open. Whether they can do without is not known.
+    pub fn recommend(&mut self, opened: Opened) {
+        for package in self.packages.iter_mut().filter(|package| package.role != Role::Development) {
+            let names: BTreeSet<&String> =
+                package.files.iter().filter_map(|file| opened.get(stem(&file.path))).flatten().collect();
+            let is_new = |name: &&String| package.wants.iter().all(|(_, others)| !others.contains(name));
+            let new: Vec<_> =
+                names.into_iter().filter(is_new).map(|name| (Strength::Recommends, vec![name.clone()])).collect();
+            package.wants.extend(new);
+        }
+        self.opened = opened;
+    }
+
     /// Whether the packaging of both plans would be the same.
     pub fn packs_like(&self, other: &Self) -> bool {
         self.splits_like(other) && self.empty_archives == other.empty_archives && self.unforeseen == other.unforeseen

@@ -10,7 +10,7 @@ use super::{Bundled, Request};
 use crate::cmake::listing::Listing;
 use crate::cmake::options::Declared;
 use crate::patch::{Patch, Tree, plain_name, series};
-use crate::plan::Unforeseen;
+use crate::plan::{Opened, Unforeseen};
 use crate::profile::{Condition, Edits, Loaded, Mend, PatchEntry, Sought};
 use crate::report::Reporter;
 use crate::source::version;
@@ -38,6 +38,7 @@ pub struct Carried {
     pub lessons: Lessons,
     /// See [`crate::record::Subject::empty_archives`].
     pub empty_archives: BTreeSet<String>,
+    pub opened: Opened,
     pub unforeseen: Option<Unforeseen>,
 }
 

@@ -6,7 +6,7 @@ use gpack::distro::Target;
 use gpack::profile::Sought;
 
 use crate::mending::{INSTALL, tongs};
-use crate::support::{Silent, cache};
+use crate::support::{Silent, cache, column};
 
 #[test]
 fn a_header_is_found_in_its_packages_directory_or_through_an_optional_search() {
@@ -156,4 +156,22 @@ fn an_optional_module_is_added_where_its_target_is_linked_all_the_same() {
          target_link_libraries(tongs PRIVATE PkgConfig::SQUEEZE)\n{INSTALL}"
     ));
     desk.gpack("plan tongs-1.0").exits(0).says("added zlib1g-dev");
+}
+
+#[test]
+#[ignore = "slow; scripts/test --all runs it"]
+fn a_library_that_is_opened_at_run_time_is_recommended() {
+    let desk =
+        tongs(&format!("find_package(ZLIB REQUIRED)\n{INSTALL}\ninstall(FILES README DESTINATION share/aclocal)"));
+    let opens = ["libz.so.1", "libdl.so.2", "libabsent.so.4"].map(|name| format!("!dlopen(\"{name}\", RTLD_NOW)"));
+    desk.write("tongs-1.0/tongs.cpp", format!("#include <dlfcn.h>\nint hold() {{ return {}; }}\n", opens.join(" + ")));
+    let built = desk.gpack("build tongs-1.0 --out out --format json").exits(0).json();
+    assert_eq!(column(&built["packages"], "name"), ["libtongs1", "libtongs-dev"]);
+    assert_eq!(desk.sh("dpkg-deb -f out/libtongs1_*.deb Recommends").trim(), "zlib1g");
+    let record = desk.read("out/debian/gpack.json");
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    assert_eq!(desk.read("out/debian/gpack.json"), record);
+
+    desk.gpack("build tongs-1.0 --distro fedora --out rpm").exits(0);
+    assert!(desk.read("rpm/tongs.spec").contains(" libz.so.1()(64bit)\n"));
 }
