@@ -95,7 +95,9 @@ dlopen-library:
   severity: info
   summary: a library may be opened at run time
   harm: The package manager does not see the dependency.
-  fix: If the feature matters, have the package recommend that library.
+  fix: >-
+    If the feature matters, have the package recommend that library. Where gpack guesses, it does so for those in the
+    build's root.
 dlopen-unversioned:
   severity: warning
   summary: a library may be opened at run time by a name without a version

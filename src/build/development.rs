@@ -15,7 +15,7 @@ use crate::deps::{self, Reached, Table, provider_in};
 use crate::distro::Format;
 use crate::files::{self, MIB};
 use crate::profile::Sought;
-use crate::recipe::Recipe;
+use crate::recipe::{Recipe, hidden};
 use crate::{includes, text, toolchain};
 
 /// What installed files name, and whether that is surely another project's and needed under no condition.
@@ -42,7 +42,7 @@ fn named_by(path: &str, source: &Path) -> Vec<(Sought, String, bool)> {
         let modules = words.filter(|word| word.starts_with(char::is_alphabetic));
         let flags = written.lines().filter_map(|line| line.strip_prefix("Libs:")).flat_map(str::split_whitespace);
         modules.map(|name| (Sought::Module, name.to_owned(), true)).chain(flags.filter_map(library)).collect()
-    } else if path.ends_with("onfig.cmake") {
+    } else if hidden::package_in(text::base_name(path)).is_some() {
         let commands = syntax::parse(&read()).commands.into_iter();
         let holds = |guard: &String| crate::cmake::options::truth(guard) == Some(true);
         let searches = commands.filter(|command| {

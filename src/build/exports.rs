@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::cmake::fileapi::Configured;
 use crate::cmake::syntax;
 use crate::cmake::trace::Call;
-use crate::recipe::{Unloaded, edits, misplaced};
+use crate::recipe::{Unloaded, edits, hidden, misplaced};
 use crate::text;
 
 /// What ends the components in a `find_package`.
@@ -59,8 +59,10 @@ pub fn unloaded(configured: &Configured, calls: &[Call]) -> BTreeSet<Unloaded> {
     let mut found = BTreeSet::new();
     for (path, export) in &configured.exports {
         let is_beside = |other: &str| text::parent(other) == text::parent(path);
-        let mut configs =
-            configured.installed.iter().filter(|file| is_beside(&file.path) && file.path.ends_with("onfig.cmake"));
+        let mut configs = configured
+            .installed
+            .iter()
+            .filter(|file| is_beside(&file.path) && hidden::package_in(text::base_name(&file.path)).is_some());
         let (Some(config), None) = (configs.next(), configs.next()) else { continue };
         let beside = configured.origins.iter().filter(|(other, _)| is_beside(other));
         let words = misplaced::words_of(beside.map(|(_, source)| source));

@@ -16,7 +16,7 @@ use crate::maintainer::Maintainer;
 use crate::outline::Outline;
 use crate::packaging::{Existing, Merged, Place};
 use crate::patch::stack::Stack;
-use crate::plan::Plan;
+use crate::plan::{self, Plan};
 use crate::profile::{Mend, is_profile_file};
 use crate::recipe::patches::{Carried, Lessons};
 use crate::record::{Record, Subject, Written};
@@ -127,8 +127,7 @@ impl<'a> Writer<'a> {
 
     fn documents(&self) -> Result<Vec<String>> {
         let is_document = |name: &String| {
-            let stem = name.split('.').next().unwrap_or_default().to_lowercase();
-            ["readme", "news", "notice", "changelog", "changes"].contains(&stem.as_str())
+            plan::is_about_project(name)
                 && self.survey.tree.join(name).metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
         };
         Ok(files::names(&self.survey.tree)?.into_iter().filter(is_document).collect())

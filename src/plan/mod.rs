@@ -20,6 +20,7 @@ use crate::installed::{Installed, Kind, prints_build_flags};
 use crate::profile::Strength;
 use crate::recipe::{Feature, Recipe};
 use crate::{python, text};
+pub use owner::is_about_project;
 pub use special::{Opened, stem};
 pub use unforeseen::Unforeseen;
 
@@ -172,6 +173,7 @@ impl Plan {
             let planned = PlannedFile { path: file.path.clone(), kind: file.kind.clone(), reason };
             role.map_or(&mut left_out, |role| owned.entry(role).or_default()).push(planned);
         }
+        left_out.extend(owner::spare_documents(recipe, &mut owned));
         for feature in &recipe.features {
             if let Some(plugin) =
                 feature.files.first().filter(|plugin| !installed.iter().any(|file| plugin.matches(&file.path)))

@@ -1,12 +1,12 @@
 //! The rules that give each installed file one owner.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex::Regex;
 
-use super::Role;
+use super::{PlannedFile, Role};
 use crate::cmake::listing::{LISTS, dispensable};
 use crate::installed::{Installed, Kind, prints_build_flags, split_soname};
 use crate::pattern::Pattern;
@@ -19,6 +19,8 @@ use crate::{license, python, text};
 static SETS_UP_SHELL: LazyLock<Regex> = LazyLock::new(|| {
     text::pattern(r"^/(etc|usr/share|usr/lib)/(.*/)?(modulefiles/|(setup[-_]?env|(set)?vars)\.c?sh$)")
 });
+
+const DOCUMENTATION: &str = "documentation";
 
 pub struct Rules<'a> {
     recipe: &'a Recipe,
@@ -55,6 +57,28 @@ fn is_for_developers(path: &str) -> bool {
     ) || [".a", ".pc", ".cmake", ".mk"].iter().any(|suffix| path.ends_with(suffix))
         || has_directory("cmake")
         || has_directory("pkgconfig")
+}
+
+/// Whether a file at the top of the source is one that the packaging installs as a document by itself.
+pub fn is_about_project(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default().to_lowercase();
+    ["readme", "news", "notice", "changelog", "changes"].contains(&stem.as_str())
+}
+
+/// Takes out the documents if they are only those, which are not worth a package.
+pub fn spare_documents(recipe: &Recipe, owned: &mut BTreeMap<Role, Vec<PlannedFile>>) -> Vec<PlannedFile> {
+    let is_spare = |file: &PlannedFile| {
+        let name = text::base_name(&file.path);
+        file.reason == DOCUMENTATION
+            && text::parent(text::parent(&file.path)) == "/usr/share/doc"
+            && is_about_project(name)
+            && recipe.top_names.iter().any(|top| top == name)
+    };
+    let has_other_home = [Role::Tools, Role::Development].iter().any(|role| owned.contains_key(role));
+    let spare = owned
+        .extract_if(.., |role, files| has_other_home && *role == Role::Documentation && files.iter().all(is_spare));
+    let reason = "the packaging installs it in the distribution's own way";
+    spare.flat_map(|(_, files)| files).map(|file| PlannedFile { reason: reason.to_owned(), ..file }).collect()
 }
 
 impl<'a> Rules<'a> {
@@ -256,7 +280,7 @@ impl<'a> Rules<'a> {
             || (is_in_licensing && self.core.is_library())
             || (is_under(path, &["/usr/share"]) && path.split('/').any(|part| part == "examples"))
         {
-            (Role::Documentation, "documentation")
+            (Role::Documentation, DOCUMENTATION)
         } else if self.core == Role::Tools && self.programs.is_empty() && !self.has_headers {
             (Role::Tools, "the project has nothing to link or include")
         } else if is_for_developers(path) && (self.has_headers || self.core != Role::Tools) {

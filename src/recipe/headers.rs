@@ -16,9 +16,9 @@ use crate::text::{self, pattern};
 
 pub const VARIABLE: &str = "CMAKE_INSTALL_INCLUDEDIR";
 /// No project can claim these for itself at the top of the include directory.
-pub const COMMON_NAMES: [&str; 17] = [
-    "base", "common", "config", "core", "detail", "fwd", "helpers", "impl", "internal", "log", "logger", "misc",
-    "timer", "types", "util", "utils", "version",
+pub const COMMON_NAMES: [&str; 18] = [
+    "base", "common", "config", "core", "detail", "fwd", "helpers", "impl", "include", "internal", "log", "logger",
+    "misc", "timer", "types", "util", "utils", "version",
 ];
 
 static FIXED: LazyLock<Regex> = LazyLock::new(|| {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::cmake::fileapi::Configured;
 use crate::installed::{Installed, Kind};
@@ -75,6 +75,13 @@ pub fn libraries(configured: &Configured, libdir: &str) -> BTreeSet<String> {
     configured.installed.iter().map(|file| &file.path).filter(is_stray).cloned().collect()
 }
 
+/// The sources and scripts of a tree, each with its text.
+pub fn sources(tree: &Path) -> impl Iterator<Item = (PathBuf, String)> {
+    let files = WalkDir::new(tree).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    let sources = files.filter(|file| SOURCE.is_match(&file.file_name().to_string_lossy())).map(DirEntry::into_path);
+    sources.filter_map(|source| text::read_unless_link(&source).map(|written| (source, written)))
+}
+
 /// Whether a program of the project may make a path to that name from the prefix, or a public header climbs up to it.
 fn is_spelt_in(tree: &Path, name: &str) -> bool {
     let path = pattern(&format!(
@@ -82,11 +89,8 @@ fn is_spelt_in(tree: &Path, name: &str) -> bool {
         regex::escape(name)
     ));
     let upwards = pattern(&format!(r#"(?m)^\s*#\s*include\s*"(\.\./)+{}/"#, regex::escape(name)));
-    let files = WalkDir::new(tree).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-    let mut sources = files.filter(|file| SOURCE.is_match(&file.file_name().to_string_lossy()));
-    sources.any(|source| {
-        let written = text::read_unless_link(source.path()).unwrap_or_default();
-        let is_public = source.path().strip_prefix(tree).is_ok_and(|own| own.iter().any(|part| part == "include"));
+    sources(tree).any(|(source, written)| {
+        let is_public = source.strip_prefix(tree).is_ok_and(|own| own.iter().any(|part| part == "include"));
         path.is_match(&written) || (is_public && upwards.is_match(&written))
     })
 }

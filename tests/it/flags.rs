@@ -104,3 +104,14 @@ fn upstream_may_turn_format_warnings_off_and_take_a_newer_standard_for_granted()
     assert!(desk.read("out/debian/patches/gpack-werror.patch").contains("PRIVATE -Wformat -Wno-format-extra-args)"));
     assert!(desk.read("out/debian/rules").contains("DEB_CXXFLAGS_MAINT_APPEND = -std=gnu++20\n"));
 }
+
+#[test]
+fn an_inner_library_keeps_flags_for_newer_cpus_only_if_the_project_asks_the_cpu() {
+    let desk = tongs(&format!(
+        "add_library(jaws STATIC tongs.cpp)\ntarget_compile_options(jaws PRIVATE -fPIC -mavx2)\n\
+         target_link_libraries(tongs PRIVATE jaws)\n{INSTALL}"
+    ));
+    desk.gpack("plan tongs-1.0").exits(0).says("-mavx2 taken out");
+    desk.append("tongs-1.0/tongs.cpp", "bool is_wide() { return __builtin_cpu_supports(\"avx2\"); }\n");
+    assert!(!desk.gpack("plan tongs-1.0").exits(0).err.contains("taken out"));
+}

@@ -214,7 +214,7 @@ impl<'a> Learner<'a> {
         pointers::at_shared_targets(recipe, attempt, &commands.linked_by_name());
         absent::alias_targets(recipe, attempt, &commands);
         recipe.drop_old_gpus(&of_nvcc);
-        portable::keep_to_baseline(recipe, configured, self.upstream.declared);
+        portable::keep_to_baseline(recipe, configured, self.upstream);
         if recipe.layout.needs_run_paths(&configured.installed) {
             recipe.guessed.retain(|(define, _)| define.name != SKIP_RUN_PATHS);
         } else if configured.has_run_paths {

@@ -1,5 +1,6 @@
 //! Keeps a build to the instructions that every CPU of its kind has.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
@@ -9,13 +10,17 @@ use crate::check::compilation;
 use crate::cmake::fileapi::Configured;
 use crate::cmake::options::{CmakeOption, Declared, truth};
 use crate::profile::Mend;
-use crate::recipe::{Define, Recipe, flags};
+use crate::recipe::{Define, Recipe, Upstream, flags, misplaced};
 use crate::text;
 
 static SWITCH: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"(^|_)(S?SSE[\d_]*|AVX\w*|FMA|F16C|BMI2?|POPCNT)$"));
 /// In the name of a variable or a file that is about one kind of CPU.
 static INSTRUCTIONS: LazyLock<Regex> =
     LazyLock::new(|| text::pattern(r"(?i)(\b|_)(s?sse|avx|amx|fma|f16c|bmi|simd|m?arch\b|cpu\b)"));
+/// How code finds out what the CPU can do, by itself or through a library.
+static ASKS_CPU: LazyLock<Regex> = LazyLock::new(|| {
+    text::pattern(r"(?i-u)cpu_?(id|info|supports|features?|has|caps?\b)|getauxval|ifunc|has_?(avx|sse)\w*\(")
+});
 
 /// The switches for instructions that not every CPU has, and that upstream may turn on.
 fn instruction_sets(declared: &Declared) -> impl Iterator<Item = &str> {
@@ -40,7 +45,7 @@ fn are_meant(recipe: &Recipe, configured: &Configured) -> bool {
 }
 
 /// Turns upstream's switches off, and takes out the flags that remain after that.
-pub fn keep_to_baseline(recipe: &mut Recipe, configured: &Configured, declared: &Declared) {
+pub fn keep_to_baseline(recipe: &mut Recipe, configured: &Configured, upstream: &Upstream<'_>) {
     let is_native = recipe.asks_for("NATIVE") || recipe.profile.allow.contains_key("cpu-above-baseline");
     let are_meant = is_native || are_meant(recipe, configured);
     if are_meant {
@@ -53,13 +58,18 @@ pub fn keep_to_baseline(recipe: &mut Recipe, configured: &Configured, declared: 
     let own = configured.compilations.iter().map(|made| (&made.path, &made.flags));
     // The project may choose among its own libraries at run time, but not among those of a copy.
     let archives = configured.compilations.iter().flat_map(|made| &made.archives);
-    let copied = archives.filter(|archive| recipe.layout.copies.holding(&archive.directory).is_some());
-    let all = own.chain(copied.map(|archive| (&archive.path, &archive.flags)));
+    let may_choose =
+        LazyCell::new(|| misplaced::sources(upstream.tree).any(|(_, written)| ASKS_CPU.is_match(&written)));
+    let always_run = archives.filter(|archive| {
+        !compilation::unportable_flags(&archive.path, &archive.flags).is_empty()
+            && (recipe.layout.copies.holding(&archive.directory).is_some() || !*may_choose)
+    });
+    let all = own.chain(always_run.map(|archive| (&archive.path, &archive.flags)));
     let unportable: BTreeSet<&String> =
         all.flat_map(|(path, flags)| compilation::unportable_flags(path, flags)).collect();
     let before = recipe.guessed.len();
     if recipe.profile.mend.contains(&Mend::NativeCode) || !unportable.is_empty() {
-        for switch in instruction_sets(declared) {
+        for switch in instruction_sets(upstream.declared) {
             recipe.guess(Define::switch(switch, false), "packages run on other CPUs than the builder's");
         }
     }

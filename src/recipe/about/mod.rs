@@ -26,7 +26,7 @@ static UNFILLED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)[@$]|^$|placeh
 static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)^[^.]{0,40}? ((is|provides|implements) (an?|the|simple|small|tiny|fast|lightweight)|stands for) ")
 });
-static SENTENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\p{L}\S*( \S+){4,}[\w)]\.( |$)"));
+static SENTENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\p{L}\S*( \S+){4,}[\w)+]\.( |$)"));
 /// Forks, ports and originals often share a name.
 static RELATIVE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -92,7 +92,8 @@ pub fn read(profile: &Profile, upstream: &Upstream<'_>, reporter: &dyn Reporter)
         DEFINITION.find(paragraph).is_some_and(|start| text::letters(start.as_str()).contains(&text::letters(name)))
     };
     let (definition, first_long) = (leading().find(defines_it), leading().find(|text| text.split(' ').count() > 4));
-    let prose = first_long.filter(|text| text.ends_with(char::is_alphabetic) || SENTENCE.is_match(text));
+    let prose =
+        first_long.filter(|text| text.ends_with(|c: char| c.is_alphabetic() || c == '+') || SENTENCE.is_match(text));
     let stated = project_argument(upstream.listing, Some("DESCRIPTION"));
     let (told, title) =
         (told_to_tools(upstream, "CPACK_PACKAGE_DESCRIPTION_SUMMARY", "Description:"), readme::title(&readme));
