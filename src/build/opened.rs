@@ -22,11 +22,13 @@ pub fn packages(
     let own: BTreeSet<&str> = staged.entries.keys().map(|path| text::base_name(path)).collect();
     // A toolkit's stub or a driver must not decide whose GPU the user has.
     let is_driver = |soname: &String| recipe.gpus().any(|gpu| gpu.toolchain.drivers.contains(soname));
+    // A name without a version is the link in a development package.
+    let is_foreign = |name: &&String| !name.ends_with(".so") && !own.contains(name.as_str()) && !is_driver(name);
     // dpkg lists no file below the link `/lib`.
     let path_of = |soname: &String| Some(format!("/usr{}", system.get(soname)?.trim_prefix("/usr")));
     let mut opened = Opened::new();
     for (path, object) in staged.objects().filter(|(_, object)| object.opens_libraries) {
-        let named = object.mentions.libraries.iter().filter(|name| !own.contains(name.as_str()) && !is_driver(name));
+        let named = object.mentions.libraries.iter().filter(is_foreign);
         let named: BTreeSet<String> = named.filter(|name| !object.needed.contains(name)).filter_map(path_of).collect();
         if named.is_empty() {
             continue;

@@ -164,7 +164,8 @@ fn a_library_that_is_opened_at_run_time_is_recommended() {
     let desk = tongs(&format!(
         "find_package(ZLIB REQUIRED)\n{INSTALL}\ninstall(FILES README DESTINATION share/aclocal)\ninstall(FILES README TYPE DOC)"
     ));
-    let opens = ["libz.so.1", "libdl.so.2", "libabsent.so.4"].map(|name| format!("!dlopen(\"{name}\", RTLD_NOW)"));
+    let opens =
+        ["libz.so.1", "libz.so", "libdl.so.2", "libabsent.so.4"].map(|name| format!("!dlopen(\"{name}\", RTLD_NOW)"));
     desk.write("tongs-1.0/tongs.cpp", format!("#include <dlfcn.h>\nint hold() {{ return {}; }}\n", opens.join(" + ")));
     let built = desk.gpack("build tongs-1.0 --out out --format json").exits(0).json();
     assert_eq!(column(&built["packages"], "name"), ["libtongs1", "libtongs-dev"]);

@@ -25,6 +25,8 @@ fn it_is_cut_after_its_subject() {
     assert_eq!(summary_of(told), "reference implementation of the numeric vise interchange");
     let told = "Anvil helps you quickly flatten hard and brittle numbers of any size in modern C++";
     assert_eq!(summary_of(told), "software to flatten hard and brittle numbers of any size");
+    let told = "Anvil implements thin local interfaces between Tongs and the common libraries for hammering numbers.";
+    assert!(!summary_of(told).ends_with("between Tongs"));
 }
 
 #[test]

@@ -51,7 +51,8 @@ static PHRASE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static CONJUNCTION: LazyLock<Regex> = LazyLock::new(|| pattern(r",? and "));
 /// An end that waits for a noun or an object, as "the easy" does before "and efficient use".
-static UNFINISHED: LazyLock<Regex> = LazyLock::new(|| pattern(r" ((the|an?|\w+ly) \w+|for \w+ing)$"));
+static UNFINISHED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r" ((the|an?|\w+ly) \w+|for \w+ing|between( \S+){1,3})$"));
 static LEADING_ON: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x)([,:]|\ (a|across|between|an|and|as|at|based|be|built|by|can|designed|for|from|in|into|its|made|needed|used|of|on|or
