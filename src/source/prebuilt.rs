@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use crate::cmake::listing::{Listing, dispensable};
+use crate::cmake::listing::{Listing, Statement, dispensable};
 use crate::pattern::Pattern;
 use crate::{elf, files, text};
 
@@ -46,14 +46,26 @@ fn reason(tree: &Path, name: &str) -> Result<Option<&'static str>> {
 
 /// The directories and globs that CMake would install or copy whole, at whichever depth.
 fn taken_whole(listing: &Listing) -> Vec<Pattern> {
-    let commands = listing.for_linux().map(|statement| &statement.command).filter(|command| {
-        let form = command.arguments.first().map_or("", String::as_str);
-        matches!((&*command.name, form), ("install", "DIRECTORY") | ("file", "GLOB" | "GLOB_RECURSE" | "COPY"))
-    });
-    let words = commands.flat_map(|command| command.arguments[1..].iter().take_while(|word| *word != "DESTINATION"));
-    let written_out = words.filter_map(|word| word.rsplit(['}', '>']).next()?.rsplit("./").next());
-    let paths = written_out.map(|path| path.trim_matches('/')).filter(|path| !path.is_empty());
-    paths.filter_map(|path| Pattern::anywhere(path).ok()).collect()
+    let mut patterns = Vec::new();
+    for Statement { file, command, .. } in listing.for_linux() {
+        let Some((form, rest)) = command.arguments.split_first() else { continue };
+        let is_copied = matches!((&*command.name, &**form), ("install", "DIRECTORY") | ("file", "COPY"));
+        let is_globbed = command.name == "file" && form.starts_with("GLOB");
+        for word in rest
+            .iter()
+            .take_while(|word| (is_copied || is_globbed) && !["DESTINATION", "TYPE"].contains(&word.as_str()))
+        {
+            let written_out = word.rsplit(['}', '>']).next().and_then(|tail| tail.rsplit("./").next());
+            let pattern = match written_out.unwrap_or_default().trim_matches('/') {
+                // A variable may stand for anything beside its file.
+                "" | "." if is_copied => Pattern::from_top(&text::resolve_in_tree(text::parent(file), "*")),
+                "" => continue,
+                path => Pattern::anywhere(path),
+            };
+            patterns.extend(pattern);
+        }
+    }
+    patterns
 }
 
 /// Of `names`, those that are no source and that the build does not ask for, each with the reason.

@@ -16,7 +16,7 @@ use crate::files::{self, Content, MIB};
 use crate::maintainer::Maintainer;
 use crate::outline::{Drift, Outline};
 use crate::patch::stack::{Stack, spec_tag};
-use crate::profile::Loaded;
+use crate::profile::{Loaded, Upstream};
 use crate::project::{Named, Project};
 use crate::recipe::Request;
 use crate::transaction::Changes;
@@ -175,8 +175,9 @@ pub fn prepare(context: Context<'_>, update: &Update<'_>) -> Result<Prepared> {
     let old_source = update.old_source(is_its_tarball)?;
     let named = update.named(profile.clone(), update.to, update.version);
     let (old, new) = (patching::fetch(context, &old_source, target)?, Project::open(context, &named, target)?);
-    let release =
-        new.fetched.release(context, source, &new.listing, &new.loaded.profile.upstream, new.version.as_deref())?;
+    // This packaging is not gpack's, and would not say what else has been left out.
+    let upstream = Upstream { keep: vec!["*".to_owned()], ..new.loaded.profile.upstream.clone() };
+    let release = new.fetched.release(context, source, &new.listing, &upstream, new.version.as_deref())?;
     let to = if packaging.is_debian() { release.tarball_version() } else { release.version.clone() };
     ensure_not_older(&packaging.version, &to)?;
 

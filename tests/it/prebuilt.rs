@@ -36,6 +36,9 @@ fn they_stay_out_of_the_tarball_unless_the_build_asks_for_them() {
     let copyright = desk.read("out/debian/copyright");
     assert!(copyright.contains("Files-Excluded:\n *.dll\n docs/old?search.js\n tools/bin\n"), "{copyright}");
 
+    desk.write("tongs-1.0/tools/CMakeLists.txt", "install(DIRECTORY ${HELPERS} DESTINATION libexec)\n");
+    desk.gpack("emit tongs-1.0 --out more").exits(0).says("left 3 prebuilt files out");
+
     desk.write("tongs.yaml", "upstream: {keep: ['*']}\n");
     desk.gpack("emit tongs.yaml --source tongs-1.0 --out whole").exits(0);
     assert!(members(&desk, "whole").contains("win/heat.dll"));
