@@ -14,7 +14,7 @@ use crate::files;
 use crate::text;
 
 /// What the names of the commands worth keeping begin with.
-const KEPT: [&str; 12] = [
+const KEPT: [&str; 15] = [
     "install",
     "find_",
     "pkg_",
@@ -27,6 +27,9 @@ const KEPT: [&str; 12] = [
     "add_library",
     "add_test",
     "add_subdirectory",
+    "add_custom_command",
+    "add_dependencies",
+    "target_link_libraries",
 ];
 
 #[derive(Debug)]
@@ -97,6 +100,7 @@ pub fn read(path: &Path, top: &str) -> Result<Vec<Call>> {
         }
         let is_kept = KEPT.iter().any(|start| name.starts_with(start))
             && (name != "file" || line.args.first().is_some_and(|mode| mode == "DOWNLOAD"))
+            && (name != "add_custom_command" || line.args.first().is_some_and(|form| form == "TARGET"))
             && (name != "install" || line.args.iter().any(|word| word == "CODE"))
             && (name != "add_library" || line.args.iter().any(|word| word == "IMPORTED"));
         let places = || stack.iter().filter_map(|frame| frame.place.clone()).chain(place.clone()).collect::<Vec<_>>();
