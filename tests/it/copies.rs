@@ -216,6 +216,7 @@ fn a_copy_comes_back_if_the_project_needs_what_only_that_has() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_copy_stays_if_upstream_configures_its_targets() {
     let desk = with_zlib("zlibVersion");
     desk.append("tongs-1.0/CMakeLists.txt", "target_compile_definitions(zlibstatic PRIVATE HOT)\n");

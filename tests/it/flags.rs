@@ -106,6 +106,7 @@ fn upstream_may_turn_format_warnings_off_and_take_a_newer_standard_for_granted()
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn an_inner_library_keeps_flags_for_newer_cpus_only_if_the_project_asks_the_cpu() {
     let desk = tongs(&format!(
         "add_library(jaws STATIC tongs.cpp)\ntarget_compile_options(jaws PRIVATE -fPIC -mavx2)\n\

@@ -149,6 +149,7 @@ fn a_shared_target_stands_in_for_the_static_one_that_a_package_lacks() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn an_optional_module_is_added_where_its_target_is_linked_all_the_same() {
     let later: String = (1..6).map(|number| format!("find_program(FILE{number} rasp{number})\n")).collect();
     let desk = tongs(&format!(
