@@ -10,7 +10,7 @@ use super::copies::AMONG_COPIES;
 use super::guess;
 use super::headers::COMMON_NAMES;
 use super::rewrite::{self, Rewritten};
-use crate::cmake::listing::{LISTS, Listing, Statement, dispensable, dispensable_word};
+use crate::cmake::listing::{Listing, Statement, dispensable, dispensable_word};
 use crate::cmake::targets;
 use crate::patch::Tree;
 use crate::{includes, text};
@@ -152,9 +152,12 @@ fn with_parts<'a>(
             // Below a made-up directory, a path that climbs out of it shows.
             let path = text::resolve(&format!("/home/{}", text::parent(&name)), &include.name);
             let Some(path) = text::below(&path, "/home").filter(|path| is_header(path)) else { continue };
-            if include.is_default || is_named_after(path, project) {
-                let home = [&home].into_iter().chain(homes).find(|home| read(home, path).is_ok_and(|it| it.is_some()));
-                home.into_iter().for_each(|home| _ = found.entry(path.to_owned()).or_insert(home));
+            let is_needed = include.is_default || is_named_after(path, project);
+            for home in [&home].into_iter().chain(homes).filter(|_| is_needed) {
+                if read(home, path)?.is_some() {
+                    found.entry(path.to_owned()).or_insert(home);
+                    break;
+                }
             }
         }
         next += 1;
@@ -229,8 +232,8 @@ fn project_stem(listing: &Listing) -> String {
 }
 
 fn appended(tree: &Tree, top: &str, rules: &str) -> Result<Rewritten> {
-    let file = (!rules.is_empty()).then(|| text::resolve_in_tree(top, LISTS));
-    rewrite::files(tree, &file, |_, written| [written, b"\ninclude(GNUInstallDirs)\n", rules.as_bytes()].concat())
+    let rules = if rules.is_empty() { String::new() } else { format!("\ninclude(GNUInstallDirs)\n{rules}") };
+    rewrite::appended(tree, top, &rules)
 }
 
 /// For a library that upstream installs without headers. Others than its namesakes may be private.

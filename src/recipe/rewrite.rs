@@ -71,3 +71,9 @@ pub fn patch(name: &str, description: &str, tree: &Tree, rewritten: Rewritten) -
     );
     Ok((!diffs.is_empty()).then(|| Patch::of_diffs(&patch_name(name), diffs).with_header(&header)))
 }
+
+/// Adds rules at the end of the CMake file in `directory`, if there are any.
+pub fn appended(tree: &Tree, directory: &str, rules: &str) -> Result<Rewritten> {
+    let file = (!rules.is_empty()).then(|| crate::text::resolve_in_tree(directory, crate::cmake::listing::LISTS));
+    files(tree, &file, |_, written| [written, rules.as_bytes()].concat())
+}

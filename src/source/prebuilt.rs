@@ -69,9 +69,9 @@ fn taken_whole(listing: &Listing) -> Vec<Pattern> {
 }
 
 /// Of `names`, those that are no source and that the build does not ask for, each with the reason.
-pub fn among(tree: &Path, names: &[String], listing: &Listing) -> Result<BTreeMap<String, &'static str>> {
+pub fn among(tree: &Path, names: &[&String], listing: &Listing) -> Result<BTreeMap<String, &'static str>> {
     let with_reason = |name: &String| reason(tree, name).transpose().map(|reason| Ok((name.clone(), reason?)));
-    let mut found: BTreeMap<String, &str> = names.par_iter().filter_map(with_reason).collect::<Result<_>>()?;
+    let mut found: BTreeMap<String, &str> = names.par_iter().copied().filter_map(with_reason).collect::<Result<_>>()?;
     if !found.is_empty() {
         let words = listing.for_linux().flat_map(|statement| &statement.command.arguments);
         let named: BTreeSet<&str> = words.flat_map(|word| word.rsplit(['/', '}']).next()).collect();

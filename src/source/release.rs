@@ -151,8 +151,8 @@ impl Fetched {
             }
         }
         let kept = upstream.keep.iter().map(|typed| Pattern::from_top(typed)).collect::<Result<Vec<_>>>()?;
-        let mut found = prebuilt::among(&self.tree, &names, listing)?;
-        found.retain(|name, _| !kept.iter().any(|pattern| pattern.matches(name)));
+        let others: Vec<&String> = names.iter().filter(|name| !kept.iter().any(|it| it.matches(name))).collect();
+        let found = prebuilt::among(&self.tree, &others, listing)?;
         names.retain(|name| !found.contains_key(name));
         let patterns = prebuilt::patterns(&found, &names);
         if !patterns.is_empty() {

@@ -110,8 +110,7 @@ impl Edits {
             )
         };
         let rules: String = pairs.map(rule).collect();
-        let top = (!rules.is_empty()).then(|| text::resolve_in_tree(&guess::cmake_directory(listing), LISTS));
-        rewrite::files(tree, &top, |_, written| [written, rules.as_bytes()].concat())
+        rewrite::appended(tree, &guess::cmake_directory(listing), &rules)
     }
 
     fn without_installing_copies(&self, tree: &Tree, _: &Listing) -> Result<Rewritten> {
