@@ -51,6 +51,7 @@ fn a_changed_patch_option_or_header_is_never_served_from_the_cache() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_root_with_an_older_build_tool_than_the_archives_is_noticed() {
     let desk = Desk::new();
     let status = desk.sandbox("", &[]).outside("/var/lib/dpkg/status");

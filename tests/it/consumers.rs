@@ -85,6 +85,7 @@ fn headers_stay_where_nothing_could_tell_of_another_place() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn another_build_of_a_dependency_takes_its_place() {
     let desk = tongs(&format!("{INSTALL}\nfind_package(ZLIB REQUIRED)\ninstall(DIRECTORY fork/ TYPE INCLUDE)"));
     desk.write("tongs-1.0/fork/zconf.h", "#include <zlib.h>\n");
@@ -96,6 +97,7 @@ fn another_build_of_a_dependency_takes_its_place() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_target_is_put_down_to_the_package_that_has_made_it() {
     let desk = tongs(&format!(
         "file(WRITE /tmp/hotter/hotter-config.cmake \"\")\n\
@@ -109,6 +111,7 @@ fn a_target_is_put_down_to_the_package_that_has_made_it() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_project_that_knows_no_variable_for_its_headers_is_packaged_alike_each_time() {
     let desk = tongs(
         "install(TARGETS tongs EXPORT tongs DESTINATION lib)\ninstall(EXPORT tongs FILE tongsConfig.cmake DESTINATION lib/cmake/tongs)\n\
@@ -122,6 +125,7 @@ fn a_project_that_knows_no_variable_for_its_headers_is_packaged_alike_each_time(
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_header_that_gpack_installs_brings_its_parts() {
     let headers = |includes: &str| {
         let desk = tongs("install(TARGETS tongs)");
@@ -145,6 +149,7 @@ fn a_header_that_gpack_installs_brings_its_parts() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn the_distributions_own_packages_of_the_project_give_way() {
     let desk = tongs(
         "install(TARGETS tongs)\ninstall(FILES include/tongs.h TYPE INCLUDE RENAME lz4.h)\n\
@@ -167,6 +172,7 @@ fn the_distributions_own_packages_of_the_project_give_way() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_header_for_a_feature_that_is_off_brings_no_dependency() {
     let desk = tongs(&format!("find_package(MPI)\n{INSTALL}\ninstall(FILES tongs-mpi.h TYPE INCLUDE)"));
     desk.write("tongs-1.0/tongs-mpi.h", "#include <mpi.h>\n");

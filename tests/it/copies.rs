@@ -108,6 +108,7 @@ fn a_copy_that_is_linked_in_keeps_to_the_instructions_of_every_cpu() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_copy_lends_the_packages_neither_its_public_names_nor_its_summary() {
     let desk = with_copy("anvil", "target_link_libraries(tongs anvil)\ninstall(TARGETS tongs)");
     desk.write("tongs-1.0/.gitmodules", "[submodule \"anvil\"]\n\tpath = anvil\n");

@@ -177,6 +177,7 @@ fn the_text_of_each_common_licence_is_recognised() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_request_is_met_or_refused() {
     let desk = Desk::new();
     desk.kiln("plan", "--without zip -DKILN_MOTO=x").exits(2).says("does not use KILN_MOTO").says("`KILN_MOTTO`");

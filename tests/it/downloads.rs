@@ -20,6 +20,7 @@ fn a_download_is_switched_off_or_refused_with_its_line() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn the_distributions_package_stands_for_a_download_of_another_name() {
     let links = "target_link_libraries(tongs PRIVATE nlohmann_json::nlohmann_json numa)";
     let desk =
@@ -34,6 +35,7 @@ fn the_distributions_package_stands_for_a_download_of_another_name() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_library_does_not_stand_for_a_target_that_only_the_download_has() {
     let desk = tongs(&format!("{}target_link_libraries(tongs numa_static)\n{INSTALL}", fetch("numa", "smith/numactl")));
     desk.gpack("plan tongs-1.0").exits(1).says("CMakeLists.txt:8 downloads https://example.org/smith/numactl.git");

@@ -3,6 +3,7 @@
 use crate::mending::{INSTALL, tongs};
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn flags_for_newer_cpus_go_unless_they_are_meant() {
     let desk = tongs(&format!(
         "set(CPU corei7)\nset(TONGS_SIMD \"\" CACHE STRING \"\")\nadd_library(part OBJECT tongs.cpp)\n\
@@ -22,6 +23,7 @@ fn flags_for_newer_cpus_go_unless_they_are_meant() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn code_that_needs_newer_cpus_is_refused_with_the_way_out() {
     let desk = tongs(&format!("target_compile_options(tongs PRIVATE -msse4.1)\n{INSTALL}"));
     desk.append("tongs-1.0/tongs.cpp", "#include <smmintrin.h>\n__m128 up(__m128 x) { return _mm_ceil_ps(x); }\n");
@@ -29,6 +31,7 @@ fn code_that_needs_newer_cpus_is_refused_with_the_way_out() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_later_request_takes_an_earlier_mend_back() {
     let desk = tongs(&format!(
         "option(TONGS_NATIVE \"\" OFF)\nmessage(STATUS ${{TONGS_NATIVE}})\ntarget_compile_options(tongs PRIVATE -march=native)\n{INSTALL}"
@@ -58,6 +61,7 @@ fn a_static_library_is_not_left_without_machine_code() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_probe_that_has_passed_is_not_repeated_unless_upstream_would_no_longer_make_it() {
     let probing = |rest: &str| {
         let desk = tongs(&format!(

@@ -58,6 +58,7 @@ fn the_forecast_needs_no_correction_for_debian() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_spec_pins_the_directories_that_distributions_differ_in() {
     let desk = awkward_project();
     desk.gpack("build bell-rt-1.0 --distro fedora --no-lint --out out").exits(0);

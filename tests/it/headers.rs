@@ -4,6 +4,7 @@ use crate::mending::tongs;
 use crate::products::planned_files;
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn headers_are_installed_where_nothing_is_compiled() {
     let desk = tongs("");
     desk.sh("cd tongs-1.0; mv include/tongs.h Tongs.hpp; rmdir include");
@@ -76,6 +77,7 @@ fn headers_are_found_in_inc_too() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_project_named_after_its_language_installs_its_library_and_header() {
     let desk = tongs("set_property(TARGET tongs PROPERTY SOVERSION)\ninstall(TARGETS tongs)");
     desk.replace("tongs-1.0/CMakeLists.txt", "project(tongs ", "project(Tongs.cpp ");

@@ -9,6 +9,7 @@ use crate::mending::{INSTALL, tongs};
 use crate::support::{Silent, cache, column};
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_header_is_found_in_its_packages_directory_or_through_an_optional_search() {
     let desk = tongs(&format!(
         "find_package(ZLIB)\nif(ZLIB_FOUND)\nadd_compile_definitions(HAS_ZLIB)\nendif()\nfind_package(BZip2)\n\
@@ -63,6 +64,7 @@ fn the_distributions_package_stands_in_for_a_submodule_that_upstream_insists_on(
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_dependency_is_found_from_an_empty_target_or_from_upstreams_own_probe() {
     let others: String = (1..=5).map(|number| format!("find_package(Unheard{number} QUIET)\n")).collect();
     for needs_zlib in [
@@ -78,6 +80,7 @@ fn a_dependency_is_found_from_an_empty_target_or_from_upstreams_own_probe() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_search_is_met_before_any_language_or_inside_a_wrapper_and_one_that_cannot_be_is_named() {
     let desk = tongs(&format!(
         "option(TONGS_USE_ZLIB \"\" ON)\nset(CMAKE_MODULE_PATH ${{CMAKE_SOURCE_DIR}})\n\
@@ -133,6 +136,7 @@ fn a_prefix_that_upstream_expects_to_be_told_is_that_of_the_system() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_shared_target_stands_in_for_the_static_one_that_a_package_lacks() {
     let desk =
         tongs(&format!("find_package(Anvil REQUIRED PATHS ${{CMAKE_SOURCE_DIR}})\nadd_subdirectory(tool)\n{INSTALL}"));

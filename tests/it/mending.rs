@@ -257,6 +257,7 @@ fn an_outdated_library_that_upstream_skips_and_misplaces_is_built_and_moved_for_
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_librarys_module_leaves_the_shared_directory() {
     let desk = tongs(&format!("{INSTALL}\ninstall(FILES tongs.pc DESTINATION ${{CMAKE_INSTALL_DATADIR}}/pkgconfig)"));
     desk.write("tongs-1.0/tongs.pc", format!("libdir={}\nName: tongs\n", libdir()));
@@ -265,6 +266,7 @@ fn a_librarys_module_leaves_the_shared_directory() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_switch_for_the_systems_copy_brings_that_copy_and_a_static_part_becomes_relocatable() {
     let desk = tongs(&format!(
         "option(TONGS_USE_SYSTEM_LIBZLIB \"\" OFF)\nif(TONGS_USE_SYSTEM_LIBZLIB)\nfind_package(ZLIB)\nendif()\n\
@@ -276,6 +278,7 @@ fn a_switch_for_the_systems_copy_brings_that_copy_and_a_static_part_becomes_relo
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_refusal_brings_the_header_that_it_names_and_a_found_package_brings_no_extras() {
     let desk = tongs(&format!(
         "list(APPEND CMAKE_MODULE_PATH ${{CMAKE_SOURCE_DIR}})\nfind_package(Anvil REQUIRED)\n\
@@ -287,6 +290,7 @@ fn a_refusal_brings_the_header_that_it_names_and_a_found_package_brings_no_extra
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn the_development_package_depends_on_what_it_makes_its_users_link() {
     let desk = tongs(
         "find_library(NODES numa REQUIRED)\ntarget_link_libraries(tongs PUBLIC ${NODES} m PRIVATE z)\n\
@@ -314,6 +318,7 @@ fn an_export_outside_the_library_directory_keeps_other_cpus_packages_away() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn upstreams_run_path_follows_its_libraries_into_the_private_directory() {
     let desk = tongs(&format!(
         "set_property(TARGET tongs PROPERTY SOVERSION)\nset(CMAKE_INSTALL_RPATH \"${{CMAKE_INSTALL_PREFIX}}/lib\")\n\

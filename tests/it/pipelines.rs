@@ -36,6 +36,7 @@ fn yaml(desk: &Desk, name: &str) -> Value {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn copr_and_packit_get_the_packaged_release_whatever_the_names() {
     let desk = desk_with_repository();
     let options = "--pipelines copr,packit --distro fedora:44,epel:9 --to copr:@potters/kiln --without net";

@@ -47,6 +47,7 @@ fn what_upstream_installs_beside_the_prefix_goes_below_it() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_part_that_is_turned_off_takes_its_dependencies_along() {
     let desk = tongs(&format!(
         "option(TONGS_VIEWER \"\" ON)\nif(TONGS_VIEWER)\nfind_package(ZLIB REQUIRED)\nfind_package(Unobtainium REQUIRED)\nendif()\n{INSTALL}"
@@ -89,6 +90,7 @@ fn broken_tests_and_a_probe_of_the_network_do_not_stop_configuring() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_build_type_a_location_and_a_version_are_given_where_upstream_insists() {
     let desk = tongs(&format!(
         "if(NOT CMAKE_BUILD_TYPE STREQUAL release)\nmessage(FATAL_ERROR \"Only release will do, not ${{CMAKE_BUILD_TYPE}}\")\nendif()\n\
@@ -211,6 +213,7 @@ fn the_project_is_found_below_a_superbuild_and_is_not_named_after_its_neighbour(
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_library_that_is_linked_but_not_installed_stays_static() {
     let desk = tongs(&format!("add_library(\n  jaw tongs.cpp)\ntarget_link_libraries(tongs PRIVATE jaw)\n{INSTALL}"));
     desk.gpack("emit tongs-1.0 --out out").exits(0).says("-DCMAKE_POSITION_INDEPENDENT_CODE=ON");
@@ -227,6 +230,7 @@ fn a_library_that_is_linked_but_not_installed_stays_static() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn targets_of_other_names_are_installed_where_none_has_the_projects() {
     let desk = tongs("add_executable(speed_test tongs.cpp)\nadd_subdirectory(gauge)");
     desk.write("tongs-1.0/gauge/CMakeLists.txt", "project(gauge)\nadd_executable(measure ../tongs.cpp)\n");
@@ -386,6 +390,7 @@ fn python_sources_beside_a_public_library_go_with_the_programs() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn the_switch_for_shared_libraries_is_passed_only_where_it_does_something() {
     let desk = tongs(INSTALL);
     let switch = "BUILD_SHARED_LIBS=ON";

@@ -57,6 +57,7 @@ fn a_spec_takes_the_modules_to_the_directory_of_the_builders_python() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_module_in_a_shared_namespace_is_named_in_full() {
     let desk = tongs(&format!("install(DIRECTORY smithy DESTINATION lib/python3/dist-packages)\n{INSTALL}"));
     desk.write("tongs-1.0/smithy/tongs/__init__.py", "");
@@ -74,6 +75,7 @@ fn an_extension_for_a_wheel_is_left_out() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_profile_can_name_moved_files_by_upstreams_own_paths() {
     let desk = tongs(&format!(
         "install(FILES gauge.py DESTINATION lib/python3.13/site-packages)\ninstall(FILES README DESTINATION /lib/udev)\n{INSTALL}"

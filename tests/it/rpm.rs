@@ -59,6 +59,7 @@ fn the_source_rpm_builds_with_plain_rpmbuild_and_its_backends_load() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn private_libraries_are_filtered_and_text_stays_text() {
     let desk = Desk::new();
     let built =
@@ -101,6 +102,7 @@ fn opensuse_names_libraries_after_their_sonames() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn mock_builds_the_binary_packages_where_it_is_installed() {
     let desk = Desk::new();
     desk.kiln("build", "--distro fedora:44 --source-only --no-lint --out made").exits(0);

@@ -136,6 +136,7 @@ fn an_archive_cannot_write_outside_its_tree() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn what_is_unknown_is_asked_for_and_not_invented() {
     let desk = Desk::new();
     let mut anonymous = desk.gpack_command("emit profiles/kiln.yaml --source kiln");

@@ -75,6 +75,7 @@ fn each_target_goes_to_its_chroots_and_a_backend_after_its_core() {
 }
 
 #[test]
+#[ignore = "slow; scripts/test --all runs it"]
 fn a_failed_build_shows_its_cause_holds_its_backend_and_goes_again_only_on_request() {
     let bench = Bench::new(Copr { endings: [("fedora-44-aarch64", "failed")].into(), ..Copr::default() });
     for _ in 0..2 {
