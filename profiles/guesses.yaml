@@ -3,7 +3,7 @@
 - {name: "(^|_)(SKIP|NO|DISABLE)_(TESTS?|EXAMPLES?|TUTORIALS?|REGRESSIONS?|DOCS?|WERROR)$", value: ON, reason: the packages do not need them}
 - {name: "(^|_)(NO|DISABLE)_NATIVE$", value: ON, reason: packages run on other machines than the builder}
 - {name: "(^|_)(SKIP|NO|NON|DISABLE|ONLY|WITHOUT|EXCLUDE)_"}
-- {name: "(LOCAL|USER|FLAT|PORTABLE|RELOCATABLE)_INSTALL$"}
+- {name: "(LOCAL|USER|FLAT|PORTABLE|RELOCATABLE|TESTS?|EXAMPLES?|SAMPLES?|DEMOS?)_INSTALL$"}
 - name: "(^|_)(UNIT_?)?(TESTS?|TESTING|TEST_?SUITE|BENCHMARKS?|EXAMPLES?|SAMPLES?|DEMOS?|TUTORIALS?|FUZZERS?)$"
   value: OFF
   reason: tests and samples often download things or need a GPU

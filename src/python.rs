@@ -41,10 +41,14 @@ pub fn is_module(path: &str) -> bool {
     IN_SITE.is_match(path)
 }
 
-/// Whether an extension lies where it would in a wheel, whose top the prefix stands for.
-pub fn is_for_wheel(path: &str) -> bool {
+/// Whether an extension lies where it would in a wheel, whose top the prefix or the directory of `libraries` stands
+/// for, and is `installed` without the package's sources.
+pub fn is_for_wheel(path: &str, libraries: &str, installed: &[Installed]) -> bool {
     let is_extension = path.ends_with(".abi3.so") || (path.contains(".cpython-") && path.ends_with(".so"));
-    is_extension && !["/usr/lib", "/usr/local/", "/usr/share/"].iter().any(|top| path.starts_with(top))
+    let is_in_system = ["/usr/lib", "/usr/local/", "/usr/share/"].iter().any(|top| path.starts_with(top));
+    is_extension
+        && (!is_in_system || text::parent(path) == libraries)
+        && !installed.iter().any(|file| file.path.ends_with("/__init__.py"))
 }
 
 pub fn is_among(installed: &[Installed]) -> bool {

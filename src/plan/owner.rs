@@ -31,8 +31,7 @@ pub struct Rules<'a> {
     /// The names of the programs.
     programs: BTreeSet<&'a str>,
     python: Role,
-    /// Whether CMake installs the sources of a Python package, and not only its extensions.
-    has_python_sources: bool,
+    installed: &'a [Installed],
     has_headers: bool,
     has_services: bool,
     /// The directories below the project's own in `/usr/share` that are CMake projects themselves.
@@ -103,7 +102,7 @@ impl<'a> Rules<'a> {
                 .map(|file| text::base_name(&file.path))
                 .collect(),
             python: Role::Python(module.unwrap_or_else(|| recipe.name.clone())),
-            has_python_sources: installed.iter().any(|file| file.path.ends_with("/__init__.py")),
+            installed,
             has_headers: installed
                 .iter()
                 .any(|file| is_under(&file.path, &["/usr/include"]) || file.path.ends_with(".a")),
@@ -152,20 +151,34 @@ impl<'a> Rules<'a> {
         if self.recipe.examples.contains(&file.path) {
             return (None, "an example program".to_owned());
         }
+        if self.recipe.layout.hidden.programs.contains(&file.path) {
+            return (None, "a program of another project, whose copy is only here for its libraries".to_owned());
+        }
         if text::below(text::parent(&file.path), "/usr/bin").and_then(dispensable).is_some() {
             return (None, "upstream's tests or examples, in a directory where no system has programs".to_owned());
         }
-        if python::is_for_wheel(&file.path) && !self.has_python_sources {
+        if python::is_for_wheel(&file.path, &self.recipe.layout.library_directory(), self.installed) {
             return (None, "part of a Python wheel, whose other files CMake does not install".to_owned());
         }
         if python::is_module(&file.path) {
             return (Some(self.python.clone()), "part of a Python module".to_owned());
+        }
+        if let Some(program) = self.described_by(&file.path)
+            && let (role @ (None | Some(Role::Development)), _) = self.owner(program)
+        {
+            return (role, "a manual page goes with its program".to_owned());
         }
         if let Some((role, reason)) = self.by_manifest(&file.path) {
             return (Some(role), reason.to_owned());
         }
         let (role, reason) = self.by_kind(file).unwrap_or_else(|| self.by_path(&file.path));
         (role, reason.to_owned())
+    }
+
+    /// The program of which a file is the manual page.
+    fn described_by(&self, path: &str) -> Option<&Installed> {
+        let program = text::below(path, "/usr/share/man/man1")?.trim_suffix(".gz").strip_suffix(".1")?;
+        self.installed.iter().find(|file| text::below(&file.path, "/usr/bin") == Some(program))
     }
 
     /// A plugin that a loader finds through a manifest goes with that, in a package of their own beside a library.

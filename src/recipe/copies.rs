@@ -56,8 +56,12 @@ impl Copies {
 
     /// The outermost copy that a directory belongs to, which is given from that of the top CMake file.
     pub fn holding(&self, directory: &str) -> Option<&String> {
-        let directory = text::resolve_in_tree(&self.top, directory);
-        self.directories.iter().find(|copy| text::beyond(&directory, copy).is_some())
+        self.around(&text::resolve_in_tree(&self.top, directory))
+    }
+
+    /// The same for a path from the top of the tree.
+    pub fn around(&self, path: &str) -> Option<&String> {
+        self.directories.iter().find(|copy| text::beyond(path, copy).is_some())
     }
 
     /// Each installed file, with the outermost copy whose rules install it, if any.

@@ -1,6 +1,7 @@
-//! Keeps a private copy's files for CMake and pkg-config from taking the place of the distribution's.
+//! Keeps a private copy's programs, and its files for CMake and pkg-config, from taking the place of the distribution's.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::copies::Copies;
 use super::misplaced;
@@ -22,6 +23,8 @@ pub struct Hidden {
     /// The files and directories that get no link in the system's directories.
     paths: BTreeSet<String>,
     pub signposts: BTreeSet<Signpost>,
+    /// The programs that are left out.
+    pub programs: BTreeSet<String>,
 }
 
 /// The CMake package that a file of this name is the start of.
@@ -50,16 +53,33 @@ fn signposts(config: &str, theirs: &[&Installed], configured: &Configured) -> Ve
     theirs.iter().filter_map(signpost).collect()
 }
 
+/// The programs of copies that no CMake export holds, and that no source of the project's own could run.
+fn idle_programs(copies: &Copies, theirs: &[&Installed], configured: &Configured, tree: &Path) -> BTreeSet<String> {
+    let mut idle: BTreeSet<String> =
+        theirs.iter().map(|file| &file.path).filter(|path| text::parent(path) == "/usr/bin").cloned().collect();
+    if idle.is_empty() {
+        return idle;
+    }
+    let is_own =
+        |source: &Path| source.strip_prefix(tree).is_ok_and(|path| copies.around(&path.to_string_lossy()).is_none());
+    let own = misplaced::sources(tree).filter(|(source, _)| is_own(source)).map(|(_, written)| written);
+    for written in own.chain(configured.exports.iter().filter_map(|(_, export)| text::read_unless_link(export))) {
+        idle.retain(|path| !written.contains(text::base_name(path)));
+    }
+    idle
+}
+
 impl Hidden {
     pub fn holds(&self, path: &str) -> bool {
         self.paths.iter().any(|hidden| text::beyond(path, hidden).is_some())
     }
 
-    pub fn among(copies: &Copies, configured: &Configured) -> Self {
+    pub fn among(copies: &Copies, configured: &Configured, tree: &Path) -> Self {
         let (mut theirs, own) = copies.theirs_and_own(configured);
+        let programs = idle_programs(copies, &theirs, configured, tree);
         theirs.retain(|file| misplaced::is_description(file));
         if theirs.is_empty() {
-            return Self::default();
+            return Self { programs, ..Self::default() };
         }
         // One pkg-config module cannot tell where another lies.
         let required = words_in(configured, |path| path.ends_with(".pc") && own.iter().any(|file| file.path == path));
@@ -73,6 +93,7 @@ impl Hidden {
         Self {
             paths: files.chain(directories.filter(|path| path.contains("/cmake/"))).map(str::to_owned).collect(),
             signposts: configs.flat_map(|config| signposts(&config.path, &theirs, configured)).collect(),
+            programs,
         }
     }
 }

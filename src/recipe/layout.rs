@@ -168,7 +168,7 @@ impl Layout {
             private,
             loaded,
             strays,
-            hidden: if private { Hidden::among(&self.copies, configured) } else { Hidden::default() },
+            hidden: if private { Hidden::among(&self.copies, configured, tree) } else { Hidden::default() },
             stray_trees: self.stray_trees_among(profile, &configured.installed, tree),
             upstream_sites: sites.map(str::to_owned).collect(),
             library: library.to_owned(),

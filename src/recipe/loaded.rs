@@ -57,6 +57,7 @@ impl Loaded {
             })
         };
         let public = configured.compilations.iter().filter(|made| text::parent(&made.path) == libdir);
+        let public = public.filter(|made| !python::is_for_wheel(&made.path, libdir, &configured.installed));
         let public: Vec<_> = public.filter_map(|made| Some((made, soname(&made.path)?))).collect();
         let has_version = |soname: &Option<&str>| soname.is_some_and(|soname| split_soname(soname).1.is_some());
         let has_stable_library = public.iter().any(|(_, soname)| has_version(soname));

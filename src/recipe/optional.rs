@@ -26,7 +26,6 @@ pub fn switches<'a>(guards: &'a [String], declared: &Declared) -> Vec<(&'a str, 
 
 /// The switches without whose value upstream makes no library of the project's name.
 pub fn vital_switches(upstream: &Upstream<'_>) -> BTreeSet<(String, bool)> {
-    let stem = |name: &str| text::letters(name).trim_prefix("lib").to_owned();
     let libraries = targets::commands(upstream.listing).into_iter().filter(|(name, statement)| {
         statement.is_product() && statement.command.name.ends_with("library") && stem(name) == stem(upstream.name)
     });
@@ -39,9 +38,22 @@ pub fn vital_switches(upstream: &Upstream<'_>) -> BTreeSet<(String, bool)> {
 pub fn turns_on(switch: &str, feature: &str, lookup: &Lookup) -> bool {
     let asked = ["WITH_", "USE_", "ENABLE_", "BUILD_"].iter().filter_map(|verb| Some(switch.rsplit_once(verb)?.1));
     let asked = asked.map(|name| name.trim_start_matches("SYSTEM_").trim_start_matches("EXTERNAL_"));
-    let stem = |name: &str| text::letters(name).trim_start_matches("lib").to_owned();
-    let mut names = asked.chain(switch.strip_suffix("_SUPPORT")).map(stem);
-    names.any(|name| name == stem(feature) || name == stem(&lookup.names[0]))
+    asked.chain(switch.strip_suffix("_SUPPORT")).any(|name| is_name_of(name, feature, lookup))
+}
+
+/// Whether a switch is one such as `APP_FOO`, which tells what it does only where it stands around the search.
+pub fn ends_in(switch: &str, feature: &str, lookup: &Lookup) -> bool {
+    switch.match_indices('_').any(|(at, _)| is_name_of(&switch[at..], feature, lookup))
+}
+
+fn is_name_of(name: &str, feature: &str, lookup: &Lookup) -> bool {
+    // A search may name the version of an interface, as those for `SDL2` and `dbus-1` do.
+    let unversioned = lookup.names[0].trim_end_matches(|c: char| c.is_ascii_digit() || "-.".contains(c));
+    [feature, &lookup.names[0], unversioned].map(stem).contains(&stem(name))
+}
+
+fn stem(name: &str) -> String {
+    text::letters(name).trim_prefix("lib").to_owned()
 }
 
 fn is_named_after(switch: &str, feature: &str, lookup: &Lookup) -> bool {

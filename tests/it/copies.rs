@@ -244,3 +244,13 @@ fn a_static_library_can_be_used_without_the_copy_that_is_not_installed() {
     desk.write("user.cpp", "#include <tongs/tongs.h>\nint main() { return hold(); }\n");
     desk.sh("dpkg-deb -x out/libtongs-dev_*.deb .; c++ -Iusr/include user.cpp $(find usr -name '*.a'); ./a.out");
 }
+
+#[test]
+fn a_copys_programs_stay_out_unless_the_project_runs_them() {
+    let desk = with_copy("third_party/anvil", "target_link_libraries(tongs anvil)\ninstall(TARGETS tongs)");
+    desk.sh("cd tongs-1.0/third_party/anvil; printf '#!/bin/sh\\n' | tee anvil-bind > anvil-run");
+    desk.append("tongs-1.0/third_party/anvil/CMakeLists.txt", "\ninstall(PROGRAMS anvil-bind anvil-run TYPE BIN)\n");
+    desk.append("tongs-1.0/tongs.cpp", "const char *helper = \"anvil-run\";\n");
+    let files = planned_files(&desk);
+    assert!(files.contains("/usr/bin/anvil-run") && !files.contains("anvil-bind"), "{files}");
+}

@@ -182,3 +182,22 @@ fn a_library_that_is_opened_at_run_time_is_recommended() {
     desk.gpack("build tongs-1.0 --distro fedora --out rpm").exits(0);
     assert!(desk.read("rpm/tongs.spec").contains(" libz.so.1()(64bit)\n"));
 }
+
+#[test]
+#[ignore = "slow; scripts/test --all runs it"]
+fn a_switch_that_is_on_by_default_gets_what_it_is_named_after_and_blas_needs_none() {
+    let desk = tongs(&format!(
+        "option(TONGS_ZLIB Squeeze ON)\nif(TONGS_ZLIB)\nfind_package(ZLIB)\nendif()\n\
+         option(TONGS_NO_BZIP2 Never OFF)\nif(NOT TONGS_NO_BZIP2)\nfind_package(BZip2)\nendif()\n\
+         option(ENABLE_DBUS Talk ON)\nfind_package(PkgConfig)\npkg_check_modules(BUS dbus-1)\n\
+         option(TONGS_SAMPLES_INSTALL Show OFF)\nfind_library(ALGEBRA blas)\n{INSTALL}"
+    ));
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    let control = desk.read("out/debian/control");
+    assert!(
+        ["zlib1g-dev", "libdbus-1-dev", "libblas-dev"].iter().all(|name| control.contains(name))
+            && !control.contains("bz2"),
+        "{control}"
+    );
+    assert!(!desk.read("out/debian/rules").contains("SAMPLES_INSTALL"));
+}

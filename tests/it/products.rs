@@ -422,3 +422,16 @@ fn a_module_that_names_the_library_directory_leaves_share_also_through_a_variabl
     desk.write("tongs-1.0/tongs.pc.in", "prefix=/usr\nlibdir=${prefix}/lib\nName: tongs\nLibs: -L${libdir} -ltongs\n");
     assert!(planned_files(&desk).contains(&format!("{}/pkgconfig/tongs.pc", libdir())));
 }
+
+#[test]
+fn a_library_is_not_named_for_debugging_and_a_manual_page_goes_with_its_program() {
+    let desk = tongs(&format!(
+        "if(NOT CMAKE_BUILD_TYPE STREQUAL Release)\nset_target_properties(tongs PROPERTIES OUTPUT_NAME tongs_debug)\nendif()\n\
+         install(PROGRAMS tongs-config TYPE BIN)\ninstall(FILES tongs-config.1 DESTINATION share/man/man1)\n{INSTALL}"
+    ));
+    desk.write("tongs-1.0/tongs-config", "#!/bin/sh\necho -ltongs\n");
+    desk.write("tongs-1.0/tongs-config.1", ".TH TONGS-CONFIG 1\n");
+    let plan = desk.gpack("plan tongs-1.0 --format json").exits(0).json();
+    assert_eq!(column(&plan["packages"], "name"), ["libtongs1", "libtongs-dev"]);
+    assert!(plan["packages"][1].to_string().contains("man1/tongs-config.1"), "{plan}");
+}

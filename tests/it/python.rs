@@ -72,6 +72,8 @@ fn an_extension_for_a_wheel_is_left_out() {
          install(TARGETS grip DESTINATION tongs)\n{INSTALL}"
     ));
     desk.gpack("plan tongs-1.0").exits(0).says("part of a Python wheel");
+    desk.replace("tongs-1.0/CMakeLists.txt", "grip DESTINATION tongs", "grip DESTINATION ${CMAKE_INSTALL_LIBDIR}");
+    desk.gpack("plan tongs-1.0").exits(0).says("part of a Python wheel");
 }
 
 #[test]

@@ -8,7 +8,7 @@ fn summary_of(told: &str) -> String {
 
 #[test]
 fn it_does_not_start_with_the_name() {
-    for opening in ["ANVIL stands for A Numeric VIse Library, a", "Anvil: a", "anvil - the"] {
+    for opening in ["ANVIL stands for A Numeric VIse Library, a", "Anvil: a", "libanvil: a", "anvil - the"] {
         assert_eq!(summary_of(&format!("{opening} hammer for very hard numbers.")), "hammer for very hard numbers");
     }
 }
@@ -25,6 +25,11 @@ fn it_is_cut_after_its_subject() {
     assert_eq!(summary_of(told), "reference implementation of the numeric vise interchange");
     let told = "Anvil helps you quickly flatten hard and brittle numbers of any size in modern C++";
     assert_eq!(summary_of(told), "software to flatten hard and brittle numbers of any size");
+    let told =
+        "Anvil is a set of dependency-free tools to assist in the forging and cooling of hard and brittle numbers.";
+    assert_eq!(summary_of(told), "tools for hard and brittle numbers");
+    let told = "Anvil is a library of mathematical, metal processing and cooling classes and functions for smiths.";
+    assert_eq!(summary_of(told), "library of mathematical and metal processing");
     let told = "Anvil implements thin local interfaces between Tongs and the common libraries for hammering numbers.";
     assert!(!summary_of(told).ends_with("between Tongs"));
 }
@@ -44,7 +49,7 @@ fn it_passes_over_contents_dates_and_commands_in_a_readme() {
     let desk = crate::mending::tongs(crate::mending::INSTALL);
     desk.write(
         "tongs-1.0/README",
-        "1. What it is\r\n2. How to build it\r\n\r\nRelease date: 3 May of the year 2026\r\n\r\n$ cmake -B build -G Ninja\r\n\r\n\
+        "Release date: 2 May 2026\r\n====\r\n\r\n1. What it is\r\n2. How to build it\r\n\r\nRelease date: 3 May of the year 2026\r\n\r\n$ cmake -B build -G Ninja\r\n\r\n\
          A __grip__ for the hottest of `numbers <https://example.org>`_.\r\n",
     );
     desk.gpack("init tongs-1.0").exits(0).says("summary: grip for the hottest of numbers\n");

@@ -159,7 +159,12 @@ impl<'a> Learner<'a> {
                 .filter(|switch| search.unmet_parts().any(|part| optional::turns_on(switch, &name, &part.lookup)));
             // Upstream's defaults may be meant for its developers, who work in a checkout.
             let is_for_developers = suspects::is_for_tidiness(&search.lookup) || name == supply::GIT;
-            let by_name = wrapped.chain(named).filter(|switch| !is_for_developers || recipe.is_chosen(switch));
+            let plain =
+                guarding.iter().filter(|(switch, value)| *value && optional::ends_in(switch, &name, &search.lookup));
+            let by_name = wrapped
+                .chain(named)
+                .chain(plain.map(|(switch, _)| *switch))
+                .filter(|switch| !is_for_developers || recipe.is_chosen(switch));
             let is_switched_on = chosen.chain(by_name).chain(described).any(is_on);
             let is_named = recipe.wishes.contains(&name) || self.needed.contains(&name) || always.contains(&name);
             let is_wanted = search.lookup.required || is_switched_on || is_named;
@@ -182,6 +187,7 @@ impl<'a> Learner<'a> {
             || recipe.leave_copies_out(configured)
             || self.unlock_products(recipe, configured, reached)?
             || self.switch_products_on(recipe, attempt, configured)
+            || self.name_libraries_for_release(recipe, configured)
             || self.unlock_namesakes(recipe, configured, reached)?
         {
             return Ok(true);

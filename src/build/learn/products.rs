@@ -12,7 +12,7 @@ use crate::cmake::listing::{Statement, dispensable};
 use crate::cmake::syntax::Command;
 use crate::deps::Reached;
 use crate::installed::Kind;
-use crate::recipe::{Define, Recipe, edits, install_rules, optional};
+use crate::recipe::{Define, Recipe, edits, guess, install_rules, optional};
 use crate::text;
 
 const SHARED: &str = "BUILD_SHARED_LIBS";
@@ -22,12 +22,15 @@ static FOR_LIBRARY: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"(?i)(^|_)
 static FOR_PROGRAMS: LazyLock<Regex> = LazyLock::new(|| {
     text::pattern(r"(?i)(^|_)(BUILD|ENABLE|WITH)_(TOOLS?|UTILS|UTILITIES|CLI|PROGRAMS|EXECUTABLES?)$")
 });
+static FOR_DEBUGGING: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"/lib[^/]+[-_](debug|dbg|d)\.(so[.\d]*|a)$"));
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Product {
     Library,
     Program,
     Target(String),
+    /// Libraries with the names that upstream gives them in a release.
+    Release,
 }
 
 impl Product {
@@ -37,6 +40,7 @@ impl Product {
             Self::Library => kinds.any(|kind| matches!(kind, Kind::Library { .. } | Kind::Compiled)),
             Self::Program => kinds.any(|kind| *kind == Kind::Program),
             Self::Target(name) => configured.compilations.iter().any(|made| made.target == *name),
+            Self::Release => !configured.compilations.iter().any(|made| FOR_DEBUGGING.is_match(&made.path)),
         }
     }
 
@@ -160,6 +164,26 @@ impl Learner<'_> {
             }
         }
         Ok(false)
+    }
+
+    /// Upstream may take the distribution's own build type for a debug build, and name its libraries so. Tries CMake's
+    /// types, and takes back one that changes no name. Returns whether the recipe has changed.
+    pub(super) fn name_libraries_for_release(&mut self, recipe: &mut Recipe, configured: &Configured) -> bool {
+        let is_about_type = |guard: &String| guard.contains(guess::BUILD_TYPE_VARIABLE);
+        if Product::Release.is_in(configured)
+            || !self.upstream.listing.statements.iter().flat_map(|it| it.command.guards.last()).any(is_about_type)
+        {
+            return false;
+        }
+        for kind in [guess::BUILD_TYPE, "Release"] {
+            let before = recipe.clone();
+            if self.tried.insert(format!("names for {kind}")) && guess::name_build_type(recipe, kind) {
+                self.before_trial = Some((before.clone(), None));
+                self.before_switch = Some((before, Product::Release));
+                return true;
+            }
+        }
+        false
     }
 
     /// Where no library or no program gets installed, tries the switch for one, and takes that back if it brings none.

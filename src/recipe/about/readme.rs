@@ -73,5 +73,5 @@ pub fn paragraphs(readme: &str) -> Vec<String> {
 pub fn title(readme: &str) -> Option<String> {
     let (_, [heading]) = HEADING.captures(readme)?.extract();
     let title = plain(heading.split("[![").next()?.trim_end_matches('#'));
-    (title.split(' ').count() > 2 && !SECTION.is_match(&title)).then_some(title)
+    (title.split(' ').count() > 2 && !SECTION.is_match(&title) && !BOILERPLATE.is_match(&title)).then_some(title)
 }

@@ -14,12 +14,12 @@ const LEAST: usize = 22;
 /// Adjectives that most projects could claim.
 const PRAISE: &str = r"((very|extremely|highly)\ )?(reliable|thread[\ -]safe|modern|powerful|efficient|flexible|light-?weight
     |easy([\ -]to[\ -]use)?|open[\ -]source|high[\ -](performance|throughput)|cross[\ -]platform|performant|performance[\ -]portable
-    |(header|library)[\ -]only|single-header|(multi-?|single-)threaded|purpose-built|a?synchronous|various|multiple)";
+    |(header|library)[\ -]only|single-header|(multi-?|single-)threaded|purpose-built|dependency-free|a?synchronous|various|multiple)";
 /// The word before an adjective that can go without harm to the grammar.
 const BEFORE_ADJECTIVE: &str = r"(?<before>\ (across|for|in|of|on|over|the|to|with|batch|\w+ing)\ )";
 
 /// What can be left out or said more briefly, the least missed first.
-static SAVINGS: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
+static SAVINGS: LazyLock<[(Regex, &str); 8]> = LazyLock::new(|| {
     [
         (r"\ \([^)]*\) | ^\([^)]*\)\ ".to_owned(), ""),
         (
@@ -29,6 +29,7 @@ static SAVINGS: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
         (r"^\w+\ (to|that|which)\ (provide|implement|offer)s?\ (an?\ |the\ )?".to_owned(), ""),
         (r"\ (that|which)\ ((allow|enable|help)s\ (\w+\ ){1,2}?to|(help|let)s\ you(\ \w+ly)?)\ ".to_owned(), " to "),
         (r"\ (to|that|which)\ (allow|enable|support)s?\ (the|an?)\ ".to_owned(), " for "),
+        (r"\ to\ (aid|assist|help)\ (in|with)\ (the\ \w+(\ and\ \w+)?\ of\ )?".to_owned(), " for "),
         (format!(r"{BEFORE_ADJECTIVE}({PRAISE},?\ (and\ )?)+"), "$before"),
         (r"\ for\ (creating|doing|performing|representing)\ ".to_owned(), " for "),
     ]
@@ -43,9 +44,10 @@ static LAST_SAVINGS: LazyLock<[(Regex, &str); 2]> = LazyLock::new(|| {
     .map(|(long, short)| (pattern(&format!("(?x){long}")), short))
 });
 
-static CLAUSE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[,:;] | (that|which|-) "));
+static CLAUSE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"[,:;] | (that|which|in such a way|in order to|so that|-) "));
 /// A comma in a list starts no clause.
-static LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(, \S+?( [A-Z]\S*?)?)+,? (and|or) |^, (and|or) "));
+static LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(, \S+?( ([A-Z]\S*?|\w+ing))?)+,? (and|or) |^, (and|or) "));
 static PHRASE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r" (across|at|between|by|for|from|in|of|on|over|to|using|via|with|within|developed|written) ")
 });

@@ -41,8 +41,9 @@ fn gist(told: &str, name: &str) -> String {
     });
     let first = INTRODUCTION.replace(&sentence, "");
     // Neither distribution lets a summary start with the package's name.
+    let is_label = |word: &str| word.ends_with(':') && text::letters(word).contains(&text::letters(name));
     let gist = match first.split_once(' ') {
-        Some((word, rest)) if word.trim_end_matches([':', ',']).eq_ignore_ascii_case(name) => {
+        Some((word, rest)) if is_label(word) || word.trim_suffix(',').eq_ignore_ascii_case(name) => {
             INTRODUCTION.replace(rest.trim_start_matches(|c: char| !c.is_alphanumeric()), "")
         }
         _ => first.clone(),
