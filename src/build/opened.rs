@@ -26,17 +26,18 @@ pub fn packages(
     let is_foreign = |name: &&String| !name.ends_with(".so") && !own.contains(name.as_str()) && !is_driver(name);
     // dpkg lists no file below the link `/lib`.
     let path_of = |soname: &String| Some(format!("/usr{}", system.get(soname)?.trim_prefix("/usr")));
-    let mut opened = Opened::new();
-    for (path, object) in staged.objects().filter(|(_, object)| object.opens_libraries) {
-        let named = object.mentions.libraries.iter().filter(is_foreign);
-        let named: BTreeSet<String> = named.filter(|name| !object.needed.contains(name)).filter_map(path_of).collect();
-        if named.is_empty() {
-            continue;
-        }
-        let linked: BTreeSet<String> = object.needed.iter().filter_map(path_of).collect();
-        let owners = rivals::in_root(&(&named | &linked), &compiled.sandbox)?;
+    let paths_of = |names: &mut dyn Iterator<Item = &String>| names.filter_map(path_of).collect::<BTreeSet<_>>();
+    let openers = staged.objects().filter(|(_, object)| object.opens_libraries).map(|(path, object)| {
+        let named = paths_of(&mut object.mentions.libraries.iter().filter(is_foreign));
+        (path, named, paths_of(&mut object.needed.iter()))
+    });
+    let openers: Vec<_> = openers.filter(|(_, named, linked)| !named.is_subset(linked)).collect();
+    let all = openers.iter().flat_map(|(_, named, linked)| named | linked).collect();
+    let (owners, mut opened) = (rivals::in_root(&all, &compiled.sandbox)?, Opened::new());
+    for (path, named, linked) in &openers {
         let present: BTreeSet<&String> = linked.iter().filter_map(|path| owners.get(path)).collect();
-        for (library, owner) in owners.iter().filter(|(_, owner)| !present.contains(owner)) {
+        let owned = named.iter().filter_map(|library| owners.get_key_value(library));
+        for (library, owner) in owned.filter(|(_, owner)| !present.contains(owner)) {
             let package = match recipe.target.format {
                 Format::Deb => owner.clone(),
                 Format::Rpm => format!("{}()(64bit)", text::base_name(library)),

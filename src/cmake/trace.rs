@@ -14,10 +14,12 @@ use crate::files;
 use crate::text;
 
 /// What the names of the commands worth keeping begin with.
-const KEPT: [&str; 15] = [
+const KEPT: [&str; 17] = [
     "install",
     "find_",
     "pkg_",
+    "check_include_file",
+    "check_library_exists",
     "project",
     "enable_language",
     "externalproject_add",

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use crate::cmake::listing::Statement;
+use crate::cmake::listing::{LISTS, Statement};
 use crate::files::Content;
 use crate::patch::refresh::{Versions, file_diff};
 use crate::patch::{Patch, Tree};
+use crate::text;
 
 /// The new bytes of each file.
 pub type Rewritten = BTreeMap<String, Vec<u8>>;
@@ -74,6 +75,6 @@ pub fn patch(name: &str, description: &str, tree: &Tree, rewritten: Rewritten) -
 
 /// Adds rules at the end of the CMake file in `directory`, if there are any.
 pub fn appended(tree: &Tree, directory: &str, rules: &str) -> Result<Rewritten> {
-    let file = (!rules.is_empty()).then(|| crate::text::resolve_in_tree(directory, crate::cmake::listing::LISTS));
+    let file = (!rules.is_empty()).then(|| text::resolve_in_tree(directory, LISTS));
     files(tree, &file, |_, written| [written, rules.as_bytes()].concat())
 }

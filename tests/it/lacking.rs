@@ -201,3 +201,19 @@ fn a_switch_that_is_on_by_default_gets_what_it_is_named_after_and_blas_needs_non
     );
     assert!(!desk.read("out/debian/rules").contains("SAMPLES_INSTALL"));
 }
+
+#[test]
+#[ignore = "slow; scripts/test --all runs it"]
+fn a_failed_probe_and_a_missing_target_of_a_found_package_bring_their_libraries() {
+    let desk = tongs(&format!(
+        "include(CheckLibraryExists)\ncheck_library_exists(numa numa_available \"\" CAN_PLACE)\n\
+         check_library_exists(bz2 BZ2_bzread \"\" CAN_SQUEEZE)\nif(NOT CAN_PLACE)\nmessage(FATAL_ERROR Unfit)\nendif()\n\
+         find_package(X11 REQUIRED)\ntarget_link_libraries(tongs PRIVATE X11::Xcursor)\n{INSTALL}"
+    ));
+    desk.gpack("emit tongs-1.0 --out out").exits(0);
+    let control = desk.read("out/debian/control");
+    assert!(
+        control.contains("libnuma-dev") && control.contains("libxcursor-dev") && !control.contains("bz2"),
+        "{control}"
+    );
+}

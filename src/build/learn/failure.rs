@@ -43,7 +43,7 @@ pub fn blames_pointer(error: &str, before: &Recipe, recipe: &Recipe) -> bool {
     words(error).any(is_new)
 }
 
-fn words(error: &str) -> impl Iterator<Item = &str> {
+pub fn words(error: &str) -> impl Iterator<Item = &str> {
     let words = error.split(|c: char| !c.is_alphanumeric() && !"_:-.+".contains(c));
     words.map(|word| word.trim_matches(['.', ':'])).filter(|word| !word.is_empty())
 }
@@ -61,7 +61,11 @@ pub fn names(error: &str, lookup: &Lookup, is_part: bool) -> bool {
         };
         // pkg-config's target is named after the prefix of its variables.
         let variable = word.strip_prefix("PkgConfig::").map_or(word.to_owned(), |prefix| format!("{prefix}_FOUND"));
-        lookup.variable == Some(variable) || (!is_part && lookup.names.iter().any(is_thing))
+        // A found package makes `OpenGL::GLU` only if it has found that library too.
+        let is_target = is_part
+            && lookup.kind == Sought::Library
+            && word.split_once("::").is_some_and(|(_, name)| lookup.names[0] == name);
+        lookup.variable == Some(variable) || is_target || (!is_part && lookup.names.iter().any(is_thing))
     };
     let is_spelt_out = |name: &String| lookup.kind == Sought::Header && name.contains('/') && error.contains(name);
     // `X11_Xi_FOUND` is about `X11_Xi_LIB`.
@@ -203,6 +207,7 @@ impl Learner<'_> {
         let conditions = self.conditions_for_sources(error);
         let fills_target = |search: &&Reached| !search.is_met && suspects::is_word_of(&conditions, search);
         Ok(self.try_suspects(recipe, error, inside.chain(reached.iter().filter(fills_target)))?
+            || self.try_suspects(recipe, error, suspects::failed_probes(attempt, &told).iter())?
             || self.try_suspects(recipe, error, complaints::named_headers(error).iter())?
             || self.trial(recipe, ("location", error), |learner, recipe| {
                 learner.point_at_system(recipe, &told, places.first())

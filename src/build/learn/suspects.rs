@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::Learner;
+use super::{Attempt, Learner, failure};
+use crate::cmake::trace::Call;
 use crate::deps::{Lookup, Reached};
 use crate::profile::Sought;
 use crate::recipe::{Define, Recipe};
@@ -26,6 +27,22 @@ pub fn is_for_tidiness(lookup: &Lookup) -> bool {
 pub fn tested_packages(told: &str) -> Vec<Reached> {
     let tests = pattern(r"NOT \(?(\w+)_FOUND\b");
     tests.captures_iter(told).map(|found| Reached::unmet(Sought::Package, &found[1])).collect()
+}
+
+/// The libraries and headers that upstream has probed for in vain, where conditions ask about the result.
+pub fn failed_probes(attempt: &Attempt, told: &str) -> Vec<Reached> {
+    let sought = |call: &Call| {
+        let (kind, names, result) = match (call.name.as_str(), &call.arguments[..]) {
+            ("check_library_exists", [name, .., result]) => (Sought::Library, name, result),
+            (probe, [names, result, ..]) if probe.starts_with("check_include_file") => (Sought::Header, names, result),
+            _ => return None,
+        };
+        let has_failed = attempt.cache.get(result).is_some_and(String::is_empty);
+        // The headers before the last are those that it needs.
+        let name = names.rsplit(';').next().filter(|_| has_failed && failure::words(told).any(|word| word == result));
+        name.map(|name| Reached::unmet(kind, name))
+    };
+    attempt.calls.iter().filter(|call| call.is_own).filter_map(sought).collect()
 }
 
 /// Whether a variable in the conditions has what a search is for as a word, as `APP_HAVE_VULKAN` does.
