@@ -21,6 +21,8 @@ const TEMPLATE: &str = ".pc.in";
 const FILE_LIMIT: u64 = 16 * MIB;
 const MAX_NESTING: usize = 64;
 
+const SOURCE_ENDINGS: [&str; 7] = [".c", ".cc", ".cpp", ".h", ".hh", ".hpp", ".hxx"];
+
 static DISPENSABLE: LazyLock<Regex> = LazyLock::new(|| {
     text::pattern(
         r"(?i)^((unit|g|google)_?)?(tests?|testing|test_?suite|mock|examples?|samples?|demos?|tutorials?|bench(marks?)?|docs?)$",
@@ -31,6 +33,10 @@ static OTHER_SYSTEM: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"^(WIN32|
 
 static OWN_DIRECTORY: LazyLock<Regex> =
     LazyLock::new(|| text::pattern(r"^\$\{(?:PROJECT|CMAKE|CMAKE_CURRENT)_(?:SOURCE|LIST)_DIR\}/(?<path>.+)$"));
+
+fn is_for_other_system(guards: &[String]) -> bool {
+    guards.iter().any(|guard| OTHER_SYSTEM.is_match(guard))
+}
 
 /// The outermost directory of tests, examples or documentation on a path.
 pub fn dispensable(path: &str) -> Option<&str> {
@@ -105,6 +111,8 @@ impl Statement {
 struct Walk {
     unvisited: BTreeMap<String, Parsed>,
     by_name: BTreeMap<String, Vec<String>>,
+    /// The files that another system enters, with its guards. They wait, since Linux may enter them further on.
+    postponed: Vec<(String, Vec<String>)>,
     listing: Listing,
 }
 
@@ -117,7 +125,10 @@ fn cmake_files(root: &Path) -> Result<Vec<String>> {
     for entry in WalkDir::new(root).into_iter().filter_entry(wanted) {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy();
-        if entry.file_type().is_file() && (name == LISTS || name.ends_with(".cmake") || name.ends_with(TEMPLATE)) {
+        // `config.h.cmake` is what a source is made from.
+        let is_script =
+            name.strip_suffix(".cmake").is_some_and(|stem| !SOURCE_ENDINGS.iter().any(|end| stem.ends_with(end)));
+        if entry.file_type().is_file() && (name == LISTS || is_script || name.ends_with(TEMPLATE)) {
             found.push(files::relative(entry.path(), root)?);
         }
     }
@@ -162,11 +173,14 @@ impl Listing {
             |name: &&String| (text::base_name(name) != LISTS, name.matches('/').count(), dispensable(name).is_some());
         let top = unvisited.keys().min_by_key(shallowest).cloned().unwrap_or_default();
         let top = own_external_project(&top, &unvisited).unwrap_or(top);
-        let mut walk = Walk { unvisited, by_name, listing: Self { templates, ..Self::default() } };
+        let mut walk =
+            Walk { unvisited, by_name, postponed: Vec::new(), listing: Self { templates, ..Self::default() } };
         walk.visit(&top, &[], 0);
+        walk.visit_postponed();
         walk.listing.reached = walk.listing.statements.len();
         while let Some(name) = walk.unvisited.keys().next().cloned() {
             walk.visit(&name, &[], 0);
+            walk.visit_postponed();
         }
         Ok(walk.listing)
     }
@@ -177,9 +191,7 @@ impl Listing {
 
     /// The statements that are not plainly for another system.
     pub fn for_linux(&self) -> impl Iterator<Item = &Statement> {
-        self.statements
-            .iter()
-            .filter(|statement| !statement.command.guards.iter().any(|guard| OTHER_SYSTEM.is_match(guard)))
+        self.statements.iter().filter(|statement| !is_for_other_system(&statement.command.guards))
     }
 
     /// The top `project` command. That of a directory beside the top one is another project's.
@@ -281,9 +293,19 @@ impl Walk {
             command.guards.splice(..0, inherited.iter().cloned());
             let next = self.entered_by(file, &command).map(|next| (next, command.guards.clone()));
             self.listing.statements.push(Statement { file: file.to_owned(), command, is_conditional });
-            if let Some((next, guards)) = next.filter(|_| depth < MAX_NESTING) {
-                self.visit(&next, &guards, depth + 1);
+            match next.filter(|_| depth < MAX_NESTING) {
+                Some(next) if is_for_other_system(&next.1) && !is_for_other_system(inherited) => {
+                    self.postponed.push(next)
+                }
+                Some((next, guards)) => self.visit(&next, &guards, depth + 1),
+                None => {}
             }
+        }
+    }
+
+    fn visit_postponed(&mut self) {
+        for (file, guards) in std::mem::take(&mut self.postponed) {
+            self.visit(&file, &guards, 0);
         }
     }
 }

@@ -1,6 +1,11 @@
 //! Reads the commands with which a project looks for something: `find_*`, `pkg_check_modules` and compilers.
 
-use crate::cmake::listing::{Listing, Place};
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+
+use indexmap::IndexSet;
+
+use crate::cmake::listing::{Listing, Place, Statement};
 use crate::profile::Sought;
 use crate::text;
 
@@ -32,6 +37,10 @@ impl Lookup {
         text::base_name(&self.place.file).strip_circumfix("Find", ".cmake")
     }
 }
+
+const FILE_SEARCHES: [&str; 4] = ["find_file", "find_library", "find_path", "find_program"];
+/// How many names of one list a search is taken to have.
+const NAMES_READ: usize = 16;
 
 fn is_keyword(word: &str) -> bool {
     let listed = [
@@ -117,16 +126,39 @@ pub fn of_command(command: &str, arguments: &[&str], place: &Place) -> Vec<Looku
     }
 }
 
+/// The plain words that each file puts into each variable, as in `set(BLAS_NAMES ${BLAS_NAMES} blas)`.
+fn listed_words(listing: &Listing) -> BTreeMap<(&str, &str), IndexSet<&str>> {
+    let mut lists = BTreeMap::<_, IndexSet<&str>>::new();
+    for Statement { file, command, .. } in listing.for_linux() {
+        let (variable, words) = match (command.name.as_str(), &command.arguments[..]) {
+            ("set", [variable, words @ ..]) => (variable, words),
+            ("list", [mode, variable, words @ ..]) if mode == "APPEND" => (variable, words),
+            _ => continue,
+        };
+        let values = words.iter().map(String::as_str).take_while(|word| !["CACHE", "PARENT_SCOPE"].contains(word));
+        let plain = values.filter(|word| text::is_plain(word, "_.+-/") && !is_keyword(word));
+        lists.entry((file.as_str(), variable.as_str())).or_default().extend(plain);
+    }
+    lists
+}
+
 pub fn lookups(listing: &Listing) -> Vec<Lookup> {
-    let constants = listing.constants();
+    let (constants, lists) = (listing.constants(), LazyCell::new(|| listed_words(listing)));
     let mut found = Vec::new();
     for statement in &listing.statements {
         let command = &statement.command;
-        let spelt_out = command.arguments.iter().map(|word| {
-            let variable = word.strip_circumfix("${", '}');
-            variable.and_then(|variable| constants.get(variable).copied()).unwrap_or(word)
-        });
-        let of_it = of_command(&command.name, &spelt_out.collect::<Vec<_>>(), &statement.place());
+        let takes_list = FILE_SEARCHES.contains(&command.name.as_str());
+        let mut spelt_out = Vec::new();
+        for word in &command.arguments {
+            let variable = word.strip_circumfix("${", '}').unwrap_or_default();
+            let is_name = takes_list && spelt_out.last() == Some(&"NAMES");
+            match (constants.get(variable), is_name.then(|| lists.get(&(&statement.file, variable))).flatten()) {
+                (Some(value), _) => spelt_out.push(*value),
+                (None, Some(names)) => spelt_out.extend(names.iter().take(NAMES_READ)),
+                (None, None) => spelt_out.push(word),
+            }
+        }
+        let of_it = of_command(&command.name, &spelt_out, &statement.place());
         found.extend(of_it.into_iter().map(|lookup| Lookup { guards: command.guards.clone(), ..lookup }));
     }
     found

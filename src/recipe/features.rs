@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, bail};
 
 use super::define::{declared_defines, defines};
-use super::{Define, Dependency, Feature, Gpu, Request, Upstream, optional};
+use super::{Define, Dependency, Feature, Gpu, Request, Upstream, guess, optional};
 use crate::cmake::options::{Declared, truth};
 use crate::deps::Table;
 use crate::distro::Target;
@@ -114,6 +114,7 @@ impl Resolver<'_> {
         };
         for name in request.choices.with.iter().chain(&request.choices.without).chain(&request.choices.only) {
             if !features.contains_key(name)
+                && !(request.choices.without.contains(name) && guess::always_wanted()?.contains(name))
                 && !inferred(|upstream, table, _| optional::names(upstream, table)).contains(name)
             {
                 let known = inferred(optional::offered);

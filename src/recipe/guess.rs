@@ -91,7 +91,13 @@ pub fn switches(recipe: &Recipe, upstream: &Upstream<'_>) -> Result<Vec<(Define,
     let conditions = listing.commands("install").flat_map(|install| &install.command.guards);
     let tested = conditions.map(|guard| guard.trim_matches(['$', '{', '}'])).filter(|name| {
         let is_set = |set: &Statement| set.command.arguments.first().is_some_and(|variable| variable == name);
-        name.ends_with("_INSTALL") && text::is_plain(name, "_") && !listing.commands("set").any(is_set)
+        let is_parameter = |parse: &Statement| {
+            parse.command.arguments.iter().take(3).any(|prefix| name.starts_with(&format!("{prefix}_")))
+        };
+        name.ends_with("_INSTALL")
+            && text::is_plain(name, "_")
+            && !listing.commands("set").any(is_set)
+            && !listing.commands("cmake_parse_arguments").any(is_parameter)
     });
     // CMake and its modules read the first two whether or not upstream declares them.
     let undeclared = [("BUILD_SHARED_LIBS", "OFF"), ("BUILD_TESTING", "ON")]

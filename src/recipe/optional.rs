@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::{Choices, Define, Recipe, Upstream, Value};
+use super::{Choices, Define, Recipe, Upstream, Value, guess};
 use crate::cmake::options::{Declared, truth};
 use crate::cmake::targets;
 use crate::deps::{self, Lookup, Table};
@@ -92,6 +92,8 @@ impl Recipe {
             .into_iter()
             .filter(|(name, _)| !is_own_feature(name))
             .collect();
+        // Only a configure may show the search for one of these.
+        self.unwished.extend(guess::always_wanted()?.into_iter().filter(|name| choices.without.contains(name)));
         for (name, lookup) in &searches {
             let leading = switches(&lookup.guards, upstream.declared);
             let own = || leading.iter().filter(|(switch, _)| is_named_after(switch, name, lookup));

@@ -1,6 +1,6 @@
 //! Turns tags and file names into package versions that sort in release order.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -20,6 +20,7 @@ static MACRO: LazyLock<Regex> = LazyLock::new(|| {
 
 /// As far as `src/include/NAME/version.h`.
 const HEADER_DEPTH: usize = 4;
+const COMMON_PREFIXES: [&str; 5] = ["PROJECT", "PACKAGE", "META", "CPACK_PACKAGE", ""];
 /// Where build numbers go: below any semantic version that follows them.
 const BUILD_SERIES: &str = "0.0.";
 
@@ -115,11 +116,22 @@ fn of_headers(project: &str, tree: &Path, upstream: &Upstream) -> Option<String>
     )
 }
 
-/// The version in variables or macros of the project's name, or in a file that holds nothing else.
+/// The version in variables of the top file that any project could have. Those of a deeper file may be a copy's.
+fn of_common_names(listing: &Listing, top: &str, upstream: &Upstream) -> Option<String> {
+    let sets = listing.commands("set").filter(|set| set.file == top);
+    let own: BTreeSet<&str> = sets.filter_map(|set| Some(set.command.arguments.first()?.as_str())).collect();
+    let mut constants = listing.constants();
+    constants.retain(|name, _| own.contains(name));
+    COMMON_PREFIXES.iter().find_map(|prefix| of_names(prefix, &constants, upstream))
+}
+
+/// The version in variables or macros, or in a file that holds nothing else.
 pub fn implied(listing: &Listing, tree: &Path, upstream: &Upstream) -> Option<String> {
-    let project = listing.commands("project").next()?.command.arguments.first()?;
+    let top = listing.commands("project").next()?;
+    let project = top.command.arguments.first()?;
     let of_file = |name: &&str| dotted(&text::read_unless_link(&tree.join(name))?, upstream);
     of_names(project, &listing.constants(), upstream)
         .or_else(|| ["VERSION", "VERSION.txt", "version.txt"].iter().find_map(of_file))
         .or_else(|| of_headers(project, tree, upstream))
+        .or_else(|| of_common_names(listing, &top.file, upstream))
 }

@@ -92,6 +92,21 @@ fn a_project_without_a_profile_is_packaged_on_guesses_that_init_writes_down() {
 }
 
 #[test]
+fn deps_reads_names_from_a_list_and_passes_over_the_templates_of_sources() {
+    let desk = Desk::new();
+    desk.write("vise/CMakeLists.txt", "if(APPLE)\ninclude(Algebra)\nelse()\ninclude(Algebra)\nendif()\n");
+    desk.write(
+        "vise/Algebra.cmake",
+        "if(WIN32)\r\nset(WAYS winblas)\r\nendif()\r\nset(WAYS ${WAYS} blas)\r\nlist(APPEND WAYS cblas)\r\n\
+         find_library(ALGEBRA NAMES ${WAYS} PATHS /usr/lib)\r\n",
+    );
+    desk.write("vise/config.h.cmake", "/* Made by CMake. */\nint width = @WIDTH@;\n");
+    let listed = desk.gpack("deps vise --format json").exits(0).json();
+    assert!(listed["dependencies"].to_string().contains("libblas-dev"), "{listed}");
+    assert!(!listed.to_string().contains("winblas") && !listed.to_string().contains("config.h"), "{listed}");
+}
+
+#[test]
 fn the_file_index_names_a_package_and_what_its_rpm_would_provide() {
     let index = b"usr/lib/x86_64-linux-gnu/cmake/bar/bar-config.cmake    libdevel/libbar-dev\n\
                   usr/share/cmake/FooBar/FooBarConfig.cmake devel/other\n\

@@ -147,6 +147,8 @@ fn what_is_unknown_is_asked_for_and_not_invented() {
     desk.replace("kiln/CMakeLists.txt", "VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}", "SOVERSION 1");
     desk.sh("find kiln -type f -exec touch -d 2026-05-06T12:00Z {} +");
     desk.kiln("plan", "--without zip").exits(0).says("so it is 0~20260506 after its newest file");
+    desk.append("kiln/CMakeLists.txt", "set(MAJOR_VERSION 5)\nset(MINOR_VERSION 6)\n");
+    desk.kiln("plan", "--without zip").exits(0).says("kiln 5.6-1");
     desk.write(
         "kiln/include/version.h",
         "#define ZIP_VERSION \"9.9\"\r\n#define KILN_MAJOR_VERSION 4 // API\r\n# define KILN_MINOR_VERSION (2)\r\n",
