@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::resolve::check_package_name;
@@ -69,6 +69,23 @@ pub fn project_name(profile: &Profile, listing: &Listing, label: Option<&str>) -
 pub fn cmake_directory(listing: &Listing) -> String {
     let top = listing.statements.first().filter(|statement| text::base_name(&statement.file) == LISTS);
     top.map(|statement| text::parent(&statement.file)).unwrap_or_default().to_owned()
+}
+
+/// A project that Meson builds may hold a CMake project that only shows how to use it.
+pub fn ensure_cmake_builds_it(profile: &Profile, upstream: &Upstream<'_>) -> Result<()> {
+    let directory = cmake_directory(upstream.listing);
+    let is_doubtful = !directory.is_empty() && profile.name.is_none();
+    let meson = is_doubtful.then(|| text::read_unless_link(&upstream.tree.join("meson.build"))).flatten();
+    let stated = meson.as_deref().and_then(|meson| text::pattern(r"(?m)^project\s*\(\s*'([^']+)'").captures(meson));
+    let Some((stated, found)) = stated.zip(project_argument(upstream.listing, None)) else { return Ok(()) };
+    let (whole, part) = (text::letters(&stated[1]), text::letters(&found));
+    ensure!(
+        whole.contains(&part) || part.contains(&whole),
+        "Meson builds {}, and {directory}/{LISTS} is another project, {found}; gpack packages CMake projects. \
+         If you mean that one, give its `name` in a profile",
+        &stated[1]
+    );
+    Ok(())
 }
 
 /// Returns whether that is a change. debhelper's own is `None`.

@@ -49,6 +49,7 @@ impl Recipe {
     ) -> Result<Self> {
         let profile = &loaded.profile;
         ensure_cmake_suits(upstream.listing, target)?;
+        guess::ensure_cmake_builds_it(profile, upstream)?;
         let chosen = features::choose(loaded, request, target, upstream, reporter)?;
         let about = about::read(profile, upstream, reporter)?;
         let mut options = defines(&profile.options);

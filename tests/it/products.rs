@@ -435,3 +435,11 @@ fn a_library_is_not_named_for_debugging_and_a_manual_page_goes_with_its_program(
     assert_eq!(column(&plan["packages"], "name"), ["libtongs1", "libtongs-dev"]);
     assert!(plan["packages"][1].to_string().contains("man1/tongs-config.1"), "{plan}");
 }
+
+#[test]
+fn a_sample_in_a_project_of_mesons_is_not_packaged_in_its_place() {
+    let desk = tongs(INSTALL);
+    desk.sh("mkdir -p bellows-1.0/dev && mv tongs-1.0 bellows-1.0/dev/cmake");
+    desk.write("bellows-1.0/meson.build", "\u{feff}project(\r\n  'bellows', 'c')\r\n");
+    desk.gpack("plan bellows-1.0").exits(2).says("dev/cmake/CMakeLists.txt is another project");
+}
