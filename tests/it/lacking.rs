@@ -189,6 +189,7 @@ fn a_switch_that_is_on_by_default_gets_what_it_is_named_after_and_blas_needs_non
     let desk = tongs(&format!(
         "option(TONGS_ZLIB Squeeze ON)\nif(TONGS_ZLIB)\nfind_package(ZLIB)\nendif()\n\
          option(TONGS_NO_BZIP2 Never OFF)\nif(NOT TONGS_NO_BZIP2)\nfind_package(BZip2)\nendif()\n\
+         option(TONGS_CUDA Fly ON)\nif(TONGS_CUDA)\nfind_package(CUDAToolkit)\nendif()\n\
          option(ENABLE_DBUS Talk ON)\nfind_package(PkgConfig)\npkg_check_modules(BUS dbus-1)\n\
          option(TONGS_SAMPLES_INSTALL Show OFF)\nfunction(put)\ncmake_parse_arguments(PUT INSTALL X Y)\n\
          if(PUT_INSTALL)\ninstall(FILES README TYPE DOC)\nendif()\nendfunction()\nfind_library(ALGEBRA blas)\n{INSTALL}"
@@ -200,6 +201,7 @@ fn a_switch_that_is_on_by_default_gets_what_it_is_named_after_and_blas_needs_non
             && !control.contains("bz2"),
         "{control}"
     );
+    assert!(!control.contains("cuda"), "{control}");
     assert!(!desk.read("out/debian/rules").contains("_INSTALL=ON"));
     desk.gpack("emit tongs-1.0 --without blas,lapack --out out").exits(0);
     assert!(!desk.read("out/debian/control").contains("blas"));

@@ -159,8 +159,11 @@ impl<'a> Learner<'a> {
                 .filter(|switch| search.unmet_parts().any(|part| optional::turns_on(switch, &name, &part.lookup)));
             // Upstream's defaults may be meant for its developers, who work in a checkout.
             let is_for_developers = suspects::is_for_tidiness(&search.lookup) || name == supply::GIT;
-            let plain =
-                guarding.iter().filter(|(switch, value)| *value && optional::ends_in(switch, &name, &search.lookup));
+            // Such a name is too weak a sign to bring a GPU toolchain, which is large and may not be free.
+            let is_light = !self.supplier.is_toolchain(&search.lookup)?;
+            let plain = guarding
+                .iter()
+                .filter(|(switch, value)| is_light && *value && optional::ends_in(switch, &name, &search.lookup));
             let by_name = wrapped
                 .chain(named)
                 .chain(plain.map(|(switch, _)| *switch))
