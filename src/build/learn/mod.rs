@@ -159,16 +159,13 @@ impl<'a> Learner<'a> {
                 .filter(|switch| search.unmet_parts().any(|part| optional::turns_on(switch, &name, &part.lookup)));
             // Upstream's defaults may be meant for its developers, who work in a checkout.
             let is_for_developers = suspects::is_for_tidiness(&search.lookup) || name == supply::GIT;
-            // Such a name is too weak a sign to bring a GPU toolchain, which is large and may not be free.
-            let is_light = !self.supplier.is_toolchain(&search.lookup)?;
-            let plain = guarding
-                .iter()
-                .filter(|(switch, value)| is_light && *value && optional::ends_in(switch, &name, &search.lookup));
-            let by_name = wrapped
-                .chain(named)
-                .chain(plain.map(|(switch, _)| *switch))
-                .filter(|switch| !is_for_developers || recipe.is_chosen(switch));
-            let is_switched_on = chosen.chain(by_name).chain(described).any(is_on);
+            let counts = |switch: &&str| !is_for_developers || recipe.is_chosen(switch);
+            let plain =
+                guarding.iter().filter(|(switch, value)| *value && optional::ends_in(switch, &name, &search.lookup));
+            // A name such as `APP_CUDA` is too weak a sign to bring a GPU toolchain, which is large and may not be free.
+            let is_switched_on = chosen.chain(wrapped.chain(named).filter(counts)).chain(described).any(is_on)
+                || (plain.map(|(switch, _)| *switch).filter(counts).any(is_on)
+                    && !self.supplier.is_toolchain(&search.lookup)?);
             let is_named = recipe.wishes.contains(&name) || self.needed.contains(&name) || always.contains(&name);
             let is_wanted = search.lookup.required || is_switched_on || is_named;
             if is_wanted && !recipe.unwished.contains(&name) {
